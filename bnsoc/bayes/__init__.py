@@ -1,0 +1,1 @@
+"""Bayesian networks and exact inference. This layer knows no agents."""

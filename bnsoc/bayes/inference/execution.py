@@ -1,0 +1,168 @@
+"""Run a plan. Arrays end in an axis of variants: one for each distinct value of the evidence that they depend on."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bnsoc.bayes.cases import Cases
+from bnsoc.bayes.inference.planning import Leaf, Lookup, Operand, Plan, Step
+from bnsoc.bayes.table import Table
+from bnsoc.core.arrays import Floats, Ints
+
+_CACHED_ENTRIES = 2**15
+
+
+class Factor(NamedTuple):
+    values: Floats
+    variant: Ints | None = None
+    """Each case's variant. None where there is one variant for all cases, or one for each."""
+
+    def per_case(self) -> Floats:
+        return self.values if self.variant is None else self.values.take(self.variant, axis=-1)
+
+
+class Arithmetic(NamedTuple):
+    encode: Callable[[Floats], Floats]
+    sum: Callable[[Floats], Floats]
+    """Over the first axis."""
+    contract: Callable[[Floats, Floats], Floats]
+    """(shared, summed, m, variants) and (shared, summed, n, variants) give (shared, n, m, variants)."""
+
+
+def _contract(a: Floats, b: Floats) -> Floats:
+    shared, summed, m, variants = a.shape
+    if summed == 1:
+        return a * b[:, 0, :, None]
+    if b.shape[3] == 1:
+        return (b[..., 0].swapaxes(1, 2) @ a.reshape(shared, summed, -1)).reshape(shared, -1, m, variants)
+    if min(summed, m, b.shape[2]) >= 8:
+        a, b = np.ascontiguousarray(a.transpose(3, 0, 1, 2)), np.ascontiguousarray(b.transpose(3, 0, 2, 1))
+        return (b @ a).transpose(1, 2, 3, 0)
+    return np.einsum("skmv,sknv->snmv", a, b)
+
+
+def _log(values: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def _contract_logs(a: Floats, b: Floats) -> Floats:
+    total = a[:, 0, None] + b[:, 0, :, None]
+    stride = max(_CACHED_ENTRIES // total.size, 1)
+    for start in range(1, a.shape[1], stride):
+        terms = a[:, start : start + stride, None] + b[:, start : start + stride, :, None]
+        total = np.logaddexp(total, np.logaddexp.reduce(terms, axis=1))
+    return total
+
+
+LINEAR = Arithmetic(lambda values: values, np.add.reduce, _contract)
+LOGARITHMIC = Arithmetic(_log, np.logaddexp.reduce, _contract_logs)
+
+
+class Program:
+    """A plan with one network's tables folded in."""
+
+    def __init__(self, plan: Plan, tables: Mapping[str, Table], arithmetic: Arithmetic) -> None:
+        self.plan, self.arithmetic = plan, arithmetic
+        self.weighted = [(slot, leaf.node) for slot, leaf in enumerate(plan.leaves) if leaf.kind == "weights"]
+        factors = {
+            slot: Factor(arithmetic.encode(_leaf_values(leaf, tables))[..., None])
+            for slot, leaf in enumerate(plan.leaves)
+            if leaf.kind != "weights"
+        }
+        self._multiply(plan.folds, factors, 1)
+        self.folded = [
+            (lookup, np.ascontiguousarray(factors[lookup.slot].values.transpose(lookup.order)).reshape(lookup.shape))
+            for lookup in plan.lookups
+        ]
+
+    def run(self, cases: Cases) -> dict[int, Factor]:
+        factors = {lookup.slot: _look_up(lookup, values, cases) for lookup, values in self.folded}
+        for slot, node in self.weighted:
+            factors[slot] = Factor(self.arithmetic.encode(np.ascontiguousarray(cases.weights[node].T)))
+        self._multiply(self.plan.steps, factors, cases.count)
+        return factors
+
+    def _multiply(self, steps: list[Step], factors: dict[int, Factor], cases: int) -> None:
+        for step in steps:
+            left, right = factors[step.left.slot], factors[step.right.slot]
+            a, b = self._arranged(left.values, step.left), self._arranged(right.values, step.right)
+            if right.variant is None and (left.variant is None or b.shape[3] == 1):
+                values, variant = self.arithmetic.contract(a, b), left.variant
+            else:
+                values, variant = self._paired(Factor(a, left.variant), Factor(b, right.variant), cases)
+            factors[step.slot] = Factor(values.reshape(step.shape), variant)
+            for slot in step.last_use:
+                del factors[slot]
+
+    def _arranged(self, values: Floats, operand: Operand) -> Floats:
+        values = values.transpose(operand.order)
+        if operand.alone > 1:
+            values = self.arithmetic.sum(values.reshape(operand.alone, -1))
+        return values.reshape(operand.shape)
+
+    def _paired(self, left: Factor, right: Factor, cases: int) -> Factor:
+        """Multiply the pairs of variants that occur, a cache-sized block at a time."""
+        a, b = left.values, right.values
+        if a.shape[3] == 1 and left.variant is None:
+            return Factor(self.arithmetic.contract(a, b), right.variant)
+        shape = a.shape[0], b.shape[2], a.shape[2]
+        entries = a[..., 0].size + b[..., 0].size + shape[0] * shape[1] * shape[2]
+        from_a, from_b, variant = left.variant, right.variant, None
+        if from_a is not None and from_b is not None and (entries > 16 or a.shape[3] * b.shape[3] < cases):
+            pairs, variant = _distinct(from_a * b.shape[3] + from_b, a.shape[3] * b.shape[3])
+            if len(pairs) < 0.9 * cases:
+                from_a, from_b = np.divmod(pairs, b.shape[3])
+            else:
+                variant = None
+        count = cases if variant is None else len(pairs)
+        values = np.empty((*shape, count))
+        stride = max(_CACHED_ENTRIES // entries, 64)
+        for start in range(0, count, stride):
+            block = slice(start, start + stride)
+            values[..., block] = self.arithmetic.contract(_some(a, from_a, block), _some(b, from_b, block))
+        return Factor(values, variant)
+
+
+def _some(values: Floats, variants: Ints | None, block: slice) -> Floats:
+    return values[..., block] if variants is None else values.take(variants[block], axis=3, mode="clip")
+
+
+def _distinct(keys: Ints, possible: int) -> tuple[Ints, Ints]:
+    if possible > 8 * len(keys):
+        positions, values = pd.factorize(keys)
+        return values, positions
+    present = np.zeros(possible, bool)
+    present[keys] = True
+    values = np.flatnonzero(present)
+    position = np.empty(possible, np.intp)
+    position[values] = np.arange(len(values))
+    return values, position.take(keys)
+
+
+def _leaf_values(leaf: Leaf, tables: Mapping[str, Table]) -> Floats:
+    if leaf.kind == "one":
+        return np.ones(())
+    probabilities = tables[leaf.node].probabilities
+    if leaf.kind == "table":
+        return probabilities
+    states = probabilities.shape[-1]
+    return np.column_stack([np.ones(states), np.eye(states)])
+
+
+def _look_up(lookup: Lookup, values: Floats, cases: Cases) -> Factor:
+    if not lookup.digits:
+        return Factor(values)
+    if cases.count == 1:
+        column = lookup.offset
+        for node, stride in lookup.digits:
+            column += cases.observed[node].item() * stride
+        return Factor(values[..., column : column + 1])
+    # Narrow integers make this sum, the only work left for each case in a fully folded plan, several times faster.
+    kind = np.int16 if values.shape[-1] < 2**15 else np.int32
+    columns = np.full(cases.count, lookup.offset, kind)
+    for node, stride in lookup.digits:
+        columns += np.multiply(cases.observed[node], stride, dtype=kind, casting="unsafe")
+    return Factor(values, columns.astype(np.intp))

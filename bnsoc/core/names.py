@@ -1,0 +1,77 @@
+"""Names are text as typed, and match whatever their case or surrounding spaces."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+
+from bnsoc.core.errors import BnsocError
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def as_name(value: object) -> str:
+    if value is None or isinstance(value, dict | list | tuple):
+        raise BnsocError("a name is missing" if value is None else f"expected a name, not {brief(value)}")
+    name = unicodedata.normalize("NFC", str(value).strip())
+    if not name or _CONTROL.search(name):
+        raise BnsocError(f"the name {brief(name)} holds a control character" if name else "a name is empty")
+    return name
+
+
+def fold(name: object) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+def find(name: object, names: Collection[str]) -> str | None:
+    """The one of `names` that `name` stands for, if any."""
+    if isinstance(name, str) and name in names:
+        return name
+    text = unicodedata.normalize("NFC", str(name).strip())
+    if text in names:
+        return text
+    # Tables with blanks turn whole numbers into 1.0.
+    for wanted in (fold(text), re.sub(r"^(-?\d+)\.0$", r"\1", text)):
+        alike = [known for known in names if fold(known) == wanted]
+        if len(alike) > 1:
+            raise BnsocError(f"{text!r} could be {listing(alike)}: type it in its exact case")
+        if alike:
+            return alike[0]
+    return None
+
+
+def match(name: object, names: Collection[str], what: str) -> str:
+    """As `find`, but an unknown name is an error. `what` completes "... is not", as in "a state of Ad"."""
+    found = find(name, names)
+    if found is None:
+        raise BnsocError(f"{brief(str(name))} is not {what}{advice(name, names)}")
+    return found
+
+
+def nearest(name: object, names: Iterable[str], cutoff: float = 0.75) -> str | None:
+    """The name that `name` looks like a misspelling of."""
+    by_letters = {_letters(known): known for known in names}
+    letters = _letters(name)[:200]
+    close = difflib.get_close_matches(letters, by_letters, n=1, cutoff=cutoff)
+    close = close or [known for known in by_letters if len(known) > 2 and sorted(known) == sorted(letters)]
+    return by_letters[close[0]] if close else None
+
+
+def advice(name: object, names: Collection[str]) -> str:
+    close = nearest(name, names, cutoff=0.6)
+    guess = f"; did you mean {close!r}?" if close else "."
+    return f"{guess} Choose from: {listing(names)}" if names else "; there are none"
+
+
+def listing(names: Iterable[object], most: int = 20) -> str:
+    texts = [str(name) for name in names]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def brief(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 70 else text[:67] + "..."
+
+
+def _letters(name: object) -> str:
+    return re.sub(r"[\s_-]", "", fold(name))
