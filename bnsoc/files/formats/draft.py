@@ -1,0 +1,135 @@
+"""What the readers of other tools' formats share: nodes with flat tables, checked and turned into a Network."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bnsoc.bayes.assembly import require_room
+from bnsoc.bayes.network import Network
+from bnsoc.core.arrays import Floats
+from bnsoc.core.errors import BnsocError, Place, at, notify
+from bnsoc.core.located import LocatedDict
+from bnsoc.core.names import as_name, brief, listing, match
+from bnsoc.files.disk import label
+from bnsoc.files.formats.identifiers import restore
+
+MOST_MEGABYTES = 128
+
+
+@dataclass
+class DraftNode:
+    name: str
+    place: Place
+    kind: str = "chance"
+    """Or "decision" or "utility"."""
+    states: list[str] = field(default_factory=list)
+    parents: list[str] = field(default_factory=list)
+    label: str = ""
+    description: str = ""
+    table: Floats | None = None
+    """An axis per parent, then the states."""
+    table_place: Place | None = None
+    kept: str = ""
+    """What bnsoc stored in a property because the format has no place for it."""
+
+
+class Draft:
+    def __init__(self, path: Path) -> None:
+        self.file, self.name, self.description, self.kept = label(path), path.stem, "", ""
+        self.nodes: dict[str, DraftNode] = {}
+
+    def place(self, line: int | None) -> Place:
+        return Place(self.file, line)
+
+    def refuse(self, what: str, line: int | None) -> BnsocError:
+        return BnsocError(f"{what}, which a static discrete network cannot express", self.place(line))
+
+    def add(self, written: str | None, line: int | None, kind: str = "chance") -> DraftNode:
+        with at(self.place(line)):
+            name = as_name(written)
+            if name in self.nodes:
+                raise BnsocError(f"the node {name} is declared twice")
+        self.nodes[name] = DraftNode(name, self.place(line), kind)
+        return self.nodes[name]
+
+    def family(self, names: Sequence[str], line: int | None) -> DraftNode:
+        """Give the first of `names` the rest as its parents."""
+        with at(self.place(line)):
+            node, *parents = [self.nodes[match(name, self.nodes, "a declared node")] for name in names]
+            if node.table_place:
+                raise BnsocError(f"{node.name} has a second table; the first is on line {node.table_place.line}")
+        node.table_place = self.place(line)
+        if node.kind == "chance":
+            if utility := next((parent.name for parent in parents if parent.kind == "utility"), None):
+                raise self.refuse(f"{node.name} depends on the utility node {utility}", line)
+            node.parents = [parent.name for parent in parents]
+        return node
+
+    def shape(self, node: DraftNode) -> tuple[int, ...]:
+        shape = tuple(len(self.nodes[name].states) for name in (*node.parents, node.name))
+        if 0 in shape:
+            empty = self.nodes[(*node.parents, node.name)[shape.index(0)]]
+            raise BnsocError(f"{empty.name} has no states", empty.place)
+        held = sum(other.table.size for other in self.nodes.values() if other.table is not None) if math.prod(shape) > 999 else 0
+        require_room(node.name, len(node.parents), held + math.prod(shape), node.table_place)
+        return shape
+
+    def fill(self, node: DraftNode, values: Floats, child_slowest: bool = False) -> None:
+        """From a flat table in which the last parent changes faster than the others."""
+        shape = self.shape(node)
+        if values.size != math.prod(shape):
+            message = f"the table of {node.name} has {values.size:,} numbers, and needs {math.prod(shape):,}"
+            raise BnsocError(message, node.table_place)
+        node.table = values.reshape(shape[-1], -1).T.reshape(shape) if child_slowest else values.reshape(shape)
+
+    def fill_certain(self, node: DraftNode, positions: Sequence[int]) -> None:
+        """From the state that each row is certain of."""
+        rows = math.prod(self.shape(node)[:-1])
+        if len(positions) != rows:
+            raise BnsocError(f"{node.name} gives {len(positions)} resulting states, and needs {rows}", node.table_place)
+        values = np.zeros((rows, len(node.states)))
+        values[np.arange(rows), positions] = 1
+        self.fill(node, values)
+
+    def network(self) -> Network:
+        nodes = {}
+        for name, node in self.nodes.items():
+            if node.kind == "chance" and node.table is None:
+                raise BnsocError(f"{name} has no table of probabilities; is the file cut short?", node.place)
+            if node.kind != "utility":
+                nodes[name] = _entry(node)
+        for kind, fate in (("decision", "became uniform inputs"), ("utility", "were left out")):
+            if names := [name for name, node in self.nodes.items() if node.kind == kind]:
+                notify("%s: these %s nodes %s: %s", self.file, kind, fate, listing(names))
+        with at(self.place(None)):
+            kept = {name: self.nodes[name].kept for name in nodes}
+            nodes, top = restore(nodes, kept, self.kept)
+            return Network(nodes, **{"name": self.name, "description": self.description, **top})
+
+
+def _entry(node: DraftNode) -> dict[str, Any]:
+    entry = LocatedDict(node.place, node.name)
+    entry.update(states=node.states, parents=node.parents, description=node.description.strip())
+    entry["label"] = "" if node.label.strip() == node.name else node.label.strip()
+    if node.table is not None:
+        entry["cpt"] = LocatedDict(node.table_place or node.place, node.name)
+        entry["cpt"]["table"] = node.table
+    return entry
+
+
+def numbers(text: str | None, place: Place | None) -> Floats:
+    """Numbers between spaces, commas or brackets."""
+    words = re.sub("[(),]", " ", text or "").split()
+    try:
+        return np.array(words, float)
+    except ValueError as error:
+        raise BnsocError(f"expected numbers, and found {brief(str(error).split(': ')[-1])[1:-1]}", place) from None
+
+
+def interval_names(bounds: Sequence[str]) -> list[str]:
+    return [f"{low} to {high}" for low, high in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007

@@ -1,0 +1,132 @@
+"""Read a network from a workbook that has a sheet per node."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from bnsoc.bayes.network import Network
+from bnsoc.core.errors import BnsocError, Place, Problems, at, notify
+from bnsoc.core.located import LocatedDict, LocatedList
+from bnsoc.core.names import advice, as_name, fold, match, nearest
+from bnsoc.core.parameters import require_known_format
+from bnsoc.files.disk import label
+from bnsoc.files.sheets import read_sheets
+
+_STATE, _PARENT = re.compile(r"(?is)p\s*\((.*)\)"), re.compile(r"(?is)given\s+(.*)")
+_DETAIL = re.compile(r"(?is)(score of|monotone in)\s+(.*)")
+_NODE_KEYS = ("node", "label", "description", "source")
+_NETWORK_KEYS = ("network", "format", "description", "input", "output")
+Rows = Sequence[Sequence[str]]
+
+
+def read(path: Path) -> Network:
+    problems, nodes = Problems(), LocatedDict()
+    top: dict[str, Any] = {"name": path.stem}
+    for title, rows in read_sheets(path).items():
+        file = f"{label(path)}[{title}]"
+        header = max(range(len(rows))[:2000], key=lambda row: _header_cells(rows[row]), default=0)
+        keys = {key for key, _, _ in _pairs(rows, file)}
+        with problems.gather(Place(file)):
+            if rows and _header_cells(rows[header]):
+                name, node = _read_node(title, rows, header, file)
+                if name in nodes:
+                    raise BnsocError(f"the node {name} also has the sheet {nodes.places[name]}; keep one")
+                nodes.put(name, node, Place(file))
+            elif "network" in keys:
+                top |= _read_overview(rows, file)
+            elif "node" in keys:
+                raise BnsocError("this sheet has no header row with a `P(state)` column for each state")
+            elif keys:
+                notify("%s holds no node and was left out.", file)
+    problems.raise_any()
+    with at(Place(label(path))):
+        return Network(nodes, **top)
+
+
+def _header_cells(row: Sequence[str]) -> int:
+    first = next(filter(None, row), "")
+    detail = fold(first) in (*_NODE_KEYS, *_NETWORK_KEYS) or _DETAIL.fullmatch(first)
+    return 0 if detail else sum(bool(_STATE.fullmatch(cell) or _PARENT.fullmatch(cell)) for cell in row)
+
+
+def _pairs(rows: Rows, file: str) -> Iterable[tuple[str, list[str], Place]]:
+    for number, row in enumerate(rows, 1):
+        if cells := [cell for cell in row if cell]:
+            yield fold(cells[0]).rstrip(":"), [*cells, ""], Place(file, number)
+
+
+def _read_overview(rows: Rows, file: str) -> dict[str, Any]:
+    top: dict[str, Any] = {}
+    for key, cells, place in _pairs(rows, file):
+        if key == "format":
+            with at(place):
+                require_known_format({"format": cells[1] or None})
+        elif key in ("input", "output") and cells[1]:
+            top.setdefault(f"{key}s", LocatedList(place)).add(cells[1], place)
+        elif key in ("network", "description") and cells[1]:
+            top["name" if key == "network" else key] = cells[1]
+    return top
+
+
+def _read_node(title: str, rows: Rows, header: int, file: str) -> tuple[str, LocatedDict]:
+    place = Place(file, header + 1)
+    node, cpt = LocatedDict(place), LocatedDict(place)
+    parents, states, confidence = _columns(rows[header], place)
+    name, scores, monotone = title, {}, LocatedDict()
+    for key, cells, here in _pairs(rows[:header], file):
+        if detail := _DETAIL.fullmatch(cells[0]):
+            if key.startswith("monotone"):
+                monotone.put(detail[2], cells[1], here)
+            else:
+                with at(here):
+                    scores[match(detail[2], list(states.values()), "one of the states")] = cells[1]
+        elif key == "node":
+            name = cells[1] or title
+        elif key in _NODE_KEYS:
+            (cpt if key == "source" else node).put(key, cells[1], here)
+        elif cells[1] and nearest(key, _NODE_KEYS):
+            raise BnsocError(f"unknown heading {cells[0]!r}{advice(key, _NODE_KEYS)}", here)
+    table, worth, problems = LocatedDict(), LocatedDict(), Problems()
+    for number, row in enumerate(rows[header + 1 :], header + 2):
+        cells = [*row, *[""] * len(rows[header])]
+        if any(cells[column] for column in (*parents, *states)):
+            with problems.gather(Place(file, number), f"{name}: "):
+                keys = ["table", *(as_name(cells[column] or None) for column in parents)]
+                _insert(table, keys, [cells[column] or None for column in states], Place(file, number))
+                _insert(worth, keys, cells[confidence] or None if confidence is not None else None, Place(file, number))
+    problems.raise_any()
+    if not table:
+        raise BnsocError(f"{name} has no rows under its header", place)
+    cpt.put("table", table["table"], place if parents else table.places["table"])
+    cpt.put("confidence", worth["table"], worth.places["table"])
+    cpt["monotone"] = monotone
+    node.update(states=list(states.values()), parents=list(parents.values()), cpt=cpt)
+    node["scores"] = [scores.get(state) for state in states.values()] if scores else None
+    return as_name(name), node
+
+
+def _columns(header: Sequence[str], place: Place) -> tuple[dict[int, str], dict[int, str], int | None]:
+    parents, states, confidence = {}, {}, None
+    for column, cell in enumerate(header):
+        if found := _STATE.fullmatch(cell):
+            states[column] = found[1].strip()
+        elif found := _PARENT.fullmatch(cell):
+            parents[column] = found[1]
+        elif fold(cell) == "confidence":
+            confidence = column
+        elif nearest(cell, ["confidence"]):
+            raise BnsocError(f"the column {cell!r} nearly matches Confidence: spell it so", place)
+        elif cell and fold(cell) != "sum":
+            notify("%s: the column %r is not `given Parent`, `P(state)` or Confidence, and was left out.", place, cell)
+    return parents, states, confidence
+
+
+def _insert(nest: LocatedDict, keys: Sequence[str], value: Any, place: Place) -> None:
+    for key in keys[:-1]:
+        if key not in nest:
+            nest.put(key, LocatedDict(place), place)
+        nest = nest[key]
+    if keys[-1] in nest:
+        raise BnsocError(f"this row repeats row {nest.places[keys[-1]].line}; keep one")
+    nest.put(keys[-1], value, place)

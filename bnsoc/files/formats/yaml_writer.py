@@ -1,0 +1,111 @@
+"""Write networks and CPTs as YAML that is pleasant to edit: a row a line."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from bnsoc.bayes.assembly import require_room
+from bnsoc.bayes.network import Network
+from bnsoc.bayes.table import Parents
+from bnsoc.core.arrays import Floats
+from bnsoc.core.names import fold
+from bnsoc.core.parameters import FORMAT
+
+_FILE_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)\w[\w .+-]{0,99}(?<![. ])", re.IGNORECASE)
+
+
+def write(network: Network) -> str:
+    return _network_file(network, None, set(), {})
+
+
+def project_files(network: Network, folder: Path, cases: Mapping[str, Floats]) -> dict[Path, str]:
+    """A network file and a CPT file per node, with the `cases` behind each row beside it."""
+    name = network.name if _FILE_NAME.fullmatch(network.name) else "network"
+    folded = [fold(node) for node in network.nodes]
+    # A node whose name cannot be a file's, on every system, keeps its CPT inline.
+    apart = {node for node in network.nodes if _FILE_NAME.fullmatch(node) and folded.count(fold(node)) == 1}
+    files = {folder / "cpts" / name / f"{node}.yaml": _text(_cpt(network, node, cases)) for node in sorted(apart)}
+    cpts = f"../cpts/{name}" if apart else None
+    return {folder / "networks" / f"{name}.yaml": _network_file(network, cpts, apart, cases), **files}
+
+
+def skeleton(node: str, states: Sequence[str], parents: Parents) -> str:
+    rows = math.prod(map(len, parents.values()))
+    require_room(node, len(parents), rows * len(states), None)
+    blank = f"  # [{', '.join(states)}]"
+    heading = [f"# After each row's name, write the probabilities of {node}, such as [0.7, 0.3].", "source:"]
+    layout = [f"given: {_list(parents)}", f"states: {_list(states)}"]
+    return _text([*heading, *layout, *_nested("table", parents, itertools.repeat(blank, rows))])
+
+
+@cache
+def _scalar(text: str) -> str:
+    if re.fullmatch(r"[^\W\d][\w./-]*( [\w./-]+)*", text) and yaml.safe_load(text) == text:
+        return text
+    quoted = yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf)
+    return quoted.strip().replace("\u00a0", "\\_")
+
+
+def _list(names: Iterable[str]) -> str:
+    return f"[{', '.join(map(_scalar, names))}]"
+
+
+def _numbers(values: Iterable[float]) -> str:
+    return f"[{', '.join(map(repr, values))}]"
+
+
+def _text(lines: Iterable[str]) -> str:
+    return "\n".join(lines) + "\n"
+
+
+def _nested(key: str, parents: Parents, rows: Iterable[str]) -> Iterator[str]:
+    states = [[_scalar(state) for state in states] for states in parents.values()]
+    if not states:
+        yield f"{key}: {next(iter(rows))}"
+        return
+    yield f"{key}:"
+    before: tuple[str, ...] = ("",) * len(states)
+    for names, row in zip(itertools.product(*states), rows, strict=True):
+        changed = next(level for level, name in enumerate(names) if name != before[level])
+        for level in range(changed, len(names) - 1):
+            yield f"{'  ' * (level + 1)}{names[level]}:"
+        yield f"{'  ' * len(names)}{names[-1]}: {row}".rstrip()
+        before = names
+
+
+def _cpt(network: Network, name: str, cases: Mapping[str, Floats]) -> Iterator[str]:
+    node, table, parents = network.nodes[name], network.tables[name], network.parent_states(name)
+    if table.source:
+        yield f"source: {_scalar(table.source)}"
+    if parents:
+        yield f"given: {_list(parents)}"
+    yield f"states: {_list(node.states)}"
+    if table.monotone:
+        yield f"monotone: {{{', '.join(f'{_scalar(parent)}: {way}' for parent, way in table.monotone.items())}}}"
+    rows = [_numbers(row) for row in table.probabilities.reshape(-1, len(node.states)).tolist()]
+    if name in cases:
+        rows = [f"{row}  # {count:.6g} cases" for row, count in zip(rows, cases[name].ravel(), strict=True)]
+    yield from _nested("table", parents, rows)
+    worth = ["" if np.isnan(value) else f"{value:.15g}" for value in table.confidence.ravel()]
+    if any(worth):
+        yield from _nested("confidence", parents if len(set(worth)) > 1 else {}, worth)
+
+
+def _network_file(network: Network, cpts: str | None, apart: set[str], cases: Mapping[str, Floats]) -> str:
+    top = {"name": network.name, "description": network.description, "cpts": cpts}
+    lines = [f"format: {FORMAT}", *(f"{key}: {_scalar(text)}" for key, text in top.items() if text), "nodes:"]
+    for name, node in network.nodes.items():
+        lines.append(f"  {_scalar(name)}:")
+        lines += [f"    {key}: {_scalar(getattr(node, key))}" for key in ("label", "description") if getattr(node, key)]
+        lines += [f"    {key}: {_list(getattr(node, key))}" for key in ("states", "parents") if getattr(node, key)]
+        if node.scores is not None:
+            lines.append(f"    scores: {_numbers(node.scores)}")
+        if name not in apart:
+            lines += ["    cpt:", *(f"      {line}" for line in _cpt(network, name, cases))]
+    return _text([*lines, f"inputs: {_list(network.inputs)}", f"outputs: {_list(network.outputs)}"])

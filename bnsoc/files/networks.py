@@ -1,0 +1,75 @@
+"""Load and save networks, in the format that the file's ending names."""
+
+import importlib
+from pathlib import Path
+from types import ModuleType
+
+from bnsoc.bayes.network import Network
+from bnsoc.core.errors import BnsocError, Place, TooLargeError
+from bnsoc.core.names import listing
+from bnsoc.files.bundled import locate_file
+from bnsoc.files.disk import label, write_files
+from bnsoc.files.formats.yaml_network import NetworkReading
+
+MOST_NESTING = 100
+
+READERS = {
+    ".yaml": "yaml_network",
+    ".yml": "yaml_network",
+    ".xlsx": "workbook",
+    ".xdsl": "xdsl",
+    ".bif": "bif",
+    ".net": "hugin",
+    ".dne": "netica",
+    ".dnet": "netica",
+    ".xml": "xmlbif",
+    ".bifxml": "xmlbif",
+    ".xmlbif": "xmlbif",
+    ".xbif": "xmlbif",
+}
+WRITERS = {".yaml": "yaml_writer", ".yml": "yaml_writer", ".xlsx": "workbook_writer", ".xdsl": "xdsl", ".bif": "bif"}
+
+
+def load(reference: str | Path) -> Network:
+    """The network in a file of any readable format, or the bundled one of that name."""
+    return NetworkLoader().load(reference, Path())
+
+
+def save(network: Network, path: str | Path, force: bool = False) -> None:
+    """Write one self-contained .yaml, .xlsx, .xdsl or .bif file."""
+    path = Path(path)
+    write_files({path: _format(path, WRITERS, "write").write(network)}, force)
+
+
+def _format(path: Path, modules: dict[str, str], verb: str) -> ModuleType:
+    if path.suffix.lower() not in modules:
+        raise BnsocError(f"bnsoc can {verb} networks in files that end in {listing(modules)}", Place(label(path)))
+    return importlib.import_module(f"bnsoc.files.formats.{modules[path.suffix.lower()]}")
+
+
+class NetworkLoader:
+    """Reads each file once, however often it is named."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[Path, Network] = {}
+        self._open: list[Path] = []
+
+    def load(self, reference: str | Path, folder: Path) -> Network:
+        path = locate_file(reference, "networks", folder)
+        key = path.resolve()
+        if key in self._open:
+            chain = " -> ".join(label(one) for one in (*self._open[self._open.index(key) :], key))
+            raise BnsocError(f"a part includes itself: {chain}")
+        if len(self._open) > MOST_NESTING:
+            raise TooLargeError(f"parts are nested more than {MOST_NESTING} deep, which is the limit")
+        if key not in self._loaded:
+            self._open.append(key)
+            try:
+                native = READERS.get(path.suffix.lower()) == "yaml_network"
+                self._loaded[key] = self.reading(path).network() if native else _format(path, READERS, "read").read(path)
+            finally:
+                self._open.pop()
+        return self._loaded[key]
+
+    def reading(self, path: Path) -> NetworkReading:
+        return NetworkReading(path, self.load)
