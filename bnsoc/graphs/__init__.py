@@ -1,0 +1,17 @@
+"""Who influences whom. This layer knows no Bayesian networks."""
+
+from bnsoc.graphs.edge_list import from_networkx
+from bnsoc.graphs.influence import Influence
+from bnsoc.graphs.kinds import Concentric, File, Gamma, HubAndSpoke, Random, ScaleFree, SmallWorld
+
+__all__ = [
+    "Concentric",
+    "File",
+    "Gamma",
+    "HubAndSpoke",
+    "Influence",
+    "Random",
+    "ScaleFree",
+    "SmallWorld",
+    "from_networkx",
+]

@@ -1,0 +1,141 @@
+"""An influence graph: W[i, j] is the influence of j on i."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from bnsoc.core.arrays import Array, Floats, Ints
+from bnsoc.core.errors import TooLargeError
+from bnsoc.graphs import storage
+from bnsoc.graphs.storage import Sources, Ties
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MOST_TIES = 400_000_000
+
+
+class Influence:
+    """Arrays of values lead with (runs, agents). See `storage` for blocks and ties."""
+
+    def __init__(
+        self, bounds: Ints, incoming: Ties, diagonal: Floats, symmetric: bool = False, ids: pd.Index | None = None
+    ) -> None:
+        self.bounds, self.incoming, self.diagonal, self.symmetric, self.ids = bounds, incoming, diagonal, symmetric, ids
+        self.size = len(diagonal)
+        self.grouped = len(bounds) - 1 < self.size
+
+    @classmethod
+    def from_matrix(cls, matrix: Floats, ids: pd.Index | None = None) -> Influence:
+        rows, columns = np.nonzero((matrix != 0) & ~np.eye(len(matrix), dtype=bool))
+        ties = storage.ties_from_sorted(storage.pack(rows, columns), matrix[rows, columns], len(matrix))
+        return cls(np.arange(len(matrix) + 1), ties, matrix.diagonal().copy(), ids=ids)
+
+    def __repr__(self) -> str:
+        return f"<Influence: {self.size:,} agents>"
+
+    @cached_property
+    def outgoing(self) -> Ties:
+        return self.incoming if self.symmetric else Ties(*storage.transposed(*self.incoming))
+
+    @cached_property
+    def sources(self) -> Sources:
+        block_of = np.repeat(np.arange(len(self.bounds) - 1, dtype=np.uint32), np.diff(self.bounds))
+        return Sources(self.bounds, block_of, *self.incoming, self.diagonal)
+
+    @cached_property
+    def in_weights(self) -> Floats:
+        """Each agent's total weight on its sources, itself included."""
+        return _totals(self.sources)
+
+    @cached_property
+    def out_weights(self) -> Floats:
+        """Each agent's total influence, that on itself included."""
+        return _totals(self._reversed)
+
+    @cached_property
+    def source_counts(self) -> Ints:
+        """How many others influence each agent."""
+        return _totals(self.sources._replace(weights=np.empty(0), diagonal=np.zeros(self.size))).astype(np.int64)
+
+    @property
+    def _reversed(self) -> Sources:
+        return Sources(self.bounds, self.sources.block_of, *self.outgoing, self.diagonal)
+
+    def sum_of_sources(self, values: Array) -> Floats:
+        """Sum over j of W[i, j] * values[run, j, ...]."""
+        if np.ndim(values) < 2 or values.shape[1] != self.size:
+            raise ValueError(f"expected an array that leads with (runs, {self.size}), not {np.shape(values)}")
+        return _sums(self.sources, values)
+
+    def mean_of_sources(self, values: Array) -> Floats:
+        """The weighted mean. An agent without sources keeps its own value."""
+        totals = self.in_weights.reshape(-1, *[1] * (values.ndim - 2))
+        return np.divide(self.sum_of_sources(values), totals, out=np.array(values, float), where=totals > 0)
+
+    def pick_source(self, uniform: Floats) -> Ints:
+        """A source for each agent, by weight, from (runs, agents) uniform draws. One without sources picks itself."""
+        targets = uniform * self.in_weights
+        picks = np.empty(targets.shape, np.intp)
+        storage.picked_sources(self.sources, targets, picks)
+        return picks
+
+    def sources_of(self, agent: int) -> pd.Series:
+        """The weight of each agent who influences this one, by position."""
+        return self._row(self.sources, agent)
+
+    def out_neighbours(self, agent: int) -> pd.Series:
+        """This agent's weight on each agent whom it influences, by position."""
+        return self._row(self._reversed, agent)
+
+    def _row(self, graph: Sources, agent: int) -> pd.Series:
+        agent = range(self.size)[agent]
+        others, _, weights = _edges(graph, agent, agent + 1, self.size)
+        return pd.Series(weights, others.astype(int), name="weight").sort_index()
+
+    def edges(self) -> tuple[Ints, Ints, Floats]:
+        """Sources, targets and weights of all ties, by target, with the diagonal's."""
+        count = int(self.source_counts.sum() + np.count_nonzero(self.diagonal))
+        if count > MOST_TIES // 4:
+            raise TooLargeError(f"this graph has {count:,} ties, and at most {MOST_TIES // 4:,} can be listed")
+        return _edges(self.sources, 0, self.size, count)
+
+    def matrix(self) -> Floats:
+        sources, targets, weights = self.edges()
+        matrix = np.zeros((self.size, self.size))
+        matrix[targets, sources] = weights
+        return matrix
+
+    def to_networkx(self) -> nx.DiGraph:
+        """Each edge runs from the source to the agent whom it influences, and has a `weight`."""
+        import networkx as nx
+
+        names = np.arange(self.size) if self.ids is None else self.ids.to_numpy()
+        sources, targets, weights = self.edges()
+        graph = nx.DiGraph()
+        graph.add_nodes_from(names.tolist())
+        graph.add_weighted_edges_from(
+            zip(names[sources].tolist(), names[targets].tolist(), weights.tolist(), strict=True)
+        )
+        return graph
+
+
+def _sums(graph: Sources, values: Array) -> Floats:
+    flat = np.require(values, float, "CW").reshape(*values.shape[:2], -1)
+    sums = np.empty(flat.shape)
+    storage.weighted_sums(graph, flat, sums)
+    return sums.reshape(values.shape)
+
+
+def _totals(graph: Sources) -> Floats:
+    return _sums(graph, np.ones((1, len(graph.diagonal))))[0]
+
+
+def _edges(graph: Sources, first: int, last: int, most: int) -> tuple[Ints, Ints, Floats]:
+    sources, targets, weights = np.empty(most, np.uint32), np.empty(most, np.uint32), np.empty(most)
+    count = storage.list_edges(graph, first, last, sources, targets, weights)
+    return sources[:count], targets[:count], weights[:count]

@@ -1,0 +1,137 @@
+"""How a graph is held, and the loops over it.
+
+Agents stand in blocks of consecutive positions, and ties join blocks. A well-mixed graph is one block tied to itself;
+in a sparse graph every agent is a block. An agent's weight on itself is kept apart, in the diagonal.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bnsoc.core.arrays import Floats, Ints
+from bnsoc.core.kernels import inlined, kernel
+
+
+class Ties(NamedTuple):
+    """Compressed rows: block b is tied to `blocks[starts[b]:starts[b + 1]]`. No `weights` means that all are 1."""
+
+    starts: Ints
+    blocks: Ints
+    weights: Floats
+
+
+class Sources(NamedTuple):
+    """Everything that a kernel needs to visit an agent's sources."""
+
+    bounds: Ints
+    block_of: Ints
+    starts: Ints
+    blocks: Ints
+    weights: Floats
+    diagonal: Floats
+
+
+def pack(rows: Ints, columns: Ints) -> Ints:
+    """One integer for each pair, which sorts by row and then by column."""
+    keys = rows.astype(np.int64)
+    keys <<= 32
+    keys |= columns
+    return keys
+
+
+def ties_from_sorted(keys: Ints, weights: Floats | None, blocks: int) -> Ties:
+    starts = np.searchsorted(keys, np.arange(blocks + 1, dtype=np.int64) << 32)
+    return Ties(starts, keys.astype(np.uint32), np.empty(0) if weights is None or (weights == 1).all() else weights)
+
+
+@inlined
+def weight_of(weights: Floats, tie: int) -> float:
+    return weights[tie] if len(weights) else 1.0
+
+
+@kernel
+def transposed(starts: Ints, blocks: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
+    ends = np.zeros(len(starts) + 1, np.int64)
+    for block in blocks:
+        ends[block + 2] += 1
+    ends = np.cumsum(ends)
+    rows, moved = np.empty_like(blocks), np.empty_like(weights)
+    for row in range(len(starts) - 1):
+        for tie in range(starts[row], starts[row + 1]):
+            position = ends[blocks[tie] + 1]
+            ends[blocks[tie] + 1] += 1
+            rows[position] = row
+            if len(weights):
+                moved[position] = weights[tie]
+    return ends[:-1], rows, moved
+
+
+@kernel
+def weighted_sums(graph: Sources, values: Floats, sums: Floats) -> None:
+    """`values` and `sums` are (runs, agents, components)."""
+    bounds, _, starts, blocks, weights, diagonal = graph
+    components = values.shape[2]
+    grouped = len(bounds) - 1 < values.shape[1]
+    pooled, received = np.empty((len(bounds) - 1 if grouped else 0, components)), np.empty(components)
+    for run in range(len(values)):
+        for block in range(len(pooled)):
+            pooled[block] = 0
+            for agent in range(bounds[block], bounds[block + 1]):
+                for component in range(components):
+                    pooled[block, component] += values[run, agent, component]
+        totals = pooled if grouped else values[run]
+        for block in range(len(bounds) - 1):
+            within = 0.0
+            received[:] = 0
+            for tie in range(starts[block], starts[block + 1]):
+                source, weight = blocks[tie], weight_of(weights, tie)
+                within += weight if source == block else 0.0
+                for component in range(components):
+                    received[component] += weight * totals[source, component]
+            for agent in range(bounds[block], bounds[block + 1]):
+                for component in range(components):
+                    own = values[run, agent, component]
+                    sums[run, agent, component] = received[component] + (diagonal[agent] - within) * own
+
+
+@kernel
+def picked_sources(graph: Sources, targets: Floats, picks: Ints) -> None:
+    """For each agent, the source at which its weights add up to its entry of `targets`."""
+    bounds, block_of, starts, blocks, weights, diagonal = graph
+    for run in range(len(targets)):
+        for agent in range(targets.shape[1]):
+            own, pick, left = block_of[agent], agent, targets[run, agent] - diagonal[agent]
+            for tie in range(starts[own], starts[own + 1]):
+                source, weight = blocks[tie], weight_of(weights, tie)
+                members = bounds[source + 1] - bounds[source] - (source == own)
+                if left < 0:
+                    break
+                if members:
+                    pick = bounds[source] + min(int(left / weight), members - 1)
+                    pick += source == own and pick >= agent
+                    left -= members * weight
+            picks[run, agent] = pick
+
+
+@inlined
+def list_sources(graph: Sources, agent: int, sources: Ints, strengths: Floats) -> int:
+    """Write out one agent's sources, itself among them if it has inertia, and return how many there are."""
+    count, own = 0, graph.block_of[agent]
+    if graph.diagonal[agent] > 0:
+        sources[0], strengths[0], count = agent, graph.diagonal[agent], 1
+    for tie in range(graph.starts[own], graph.starts[own + 1]):
+        for source in range(graph.bounds[graph.blocks[tie]], graph.bounds[graph.blocks[tie] + 1]):
+            if source != agent:
+                sources[count], strengths[count] = source, weight_of(graph.weights, tie)
+                count += 1
+    return count
+
+
+@kernel
+def list_edges(graph: Sources, first: int, last: int, sources: Ints, targets: Ints, weights: Floats) -> int:
+    count = 0
+    for agent in range(first, last):
+        found = list_sources(graph, agent, sources[count:], weights[count:])
+        targets[count : count + found] = agent
+        count += found
+    return count

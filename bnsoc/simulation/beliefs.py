@@ -1,0 +1,96 @@
+"""Agents' inference. Agents who have entered the same things in their networks are one case."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from bnsoc.bayes.cases import Cases
+from bnsoc.bayes.network import Network
+from bnsoc.bayes.outputs import Output
+from bnsoc.core.arrays import Array, Floats, Ints
+from bnsoc.simulation.world import World
+
+
+class Answers:
+    """Some outputs for some cases, worked out when first asked for."""
+
+    def __init__(self, network: Network, cases: Cases, outputs: Iterable[Output]) -> None:
+        self.network, self.cases, self.outputs = network, cases, tuple(dict.fromkeys(outputs))
+        self._values: dict[tuple[Network, ...], dict[Output, Floats]] = {}
+
+    def under(self, networks: tuple[Network, ...]) -> Mapping[Output, Floats]:
+        """For each output an array (networks, cases), with NaN for an impossible case."""
+        if networks not in self._values:
+            nodes = tuple(dict.fromkeys(output.node for output in self.outputs))
+            values = {output: np.empty((len(networks), self.cases.count)) for output in self.outputs}
+            for row, network in enumerate(networks):
+                posteriors = network.posteriors(self.cases, nodes)
+                for output in self.outputs:
+                    values[output][row] = output.of(posteriors[output.node])
+            self._values[networks] = values
+        return self._values[networks]
+
+    def __getitem__(self, output: Output) -> Floats:
+        return self.under((self.network,))[output][0]
+
+
+@dataclass(eq=False)
+class Beliefs:
+    """Agent a of run r is case `index[r, a]`. Make a new one whenever that changes, since it keeps its means."""
+
+    answers: Answers
+    index: Ints
+    means: dict[tuple[Output, bool], Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of_agents(
+        cls,
+        world: World,
+        outputs: Sequence[Output],
+        evidence: Mapping[str, Ints] | None = None,
+        do: Mapping[str, Ints] | None = None,
+        distribution: Mapping[str, Floats] | None = None,
+    ) -> "Beliefs":
+        """Given the traits, and arrays that lead with (runs, agents). In `evidence`, -1 is unobserved."""
+        evidence, do, distribution = evidence or {}, do or {}, distribution or {}
+        shape = world.runs, world.agents
+        observed = {
+            node: np.broadcast_to(codes, shape).ravel() for node, codes in {**world.evidence, **evidence, **do}.items()
+        }
+        weights = {node: rows.reshape(-1, rows.shape[-1]) for node, rows in distribution.items()}
+        # Taking every piece of evidence as one that may be blank lets all steps share one plan.
+        cases = Cases(shape[0] * shape[1], observed, weights, frozenset({*do, *weights}), world.blanks | set(evidence))
+        return cls(Answers(world.network, cases, outputs), np.arange(cases.count, dtype=np.uint32).reshape(shape))
+
+    def __getitem__(self, output: Output) -> Floats:
+        """Each agent's value of an output."""
+        return self.checked(self.answers[output][self.index])
+
+    def checked(self, values: Floats) -> Floats:
+        """`values` if they hold no NaN, which comes from an agent with impossible evidence."""
+        if np.isnan(values.sum()):
+            occupied = np.unique(self.index)
+            impossible = occupied[np.isnan(self.answers[self.answers.outputs[0]][occupied])]
+            if len(impossible):
+                raise self.answers.network.impossible(self.answers.cases, impossible[0])
+        return values
+
+
+class Expected(NamedTuple):
+    """A measure that the recorder can work out under other CPTs without running the rule again."""
+
+    beliefs: Beliefs
+    output: Output
+
+
+class Tallied(NamedTuple):
+    """A measure whose plain mean per run the rule already knows, so the agents' own values are seldom needed."""
+
+    mean: Floats
+    values: Callable[[], Array]
+
+
+Measure = Array | Expected | Tallied
+Measures = Mapping[str, Measure]

@@ -1,0 +1,96 @@
+"""How a trait is spread over the agents."""
+
+import math
+from collections.abc import Mapping
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from bnsoc.bayes.cpt import rescaled, row_fault
+from bnsoc.core.arrays import Ints, code_type
+from bnsoc.core.kernels import kernel
+from bnsoc.core.parameters import Name, Names, NonNegative, Number, Parameters, Positive
+from bnsoc.simulation.streams import Keys, Streams, shuffle_front
+
+
+class Normal(Parameters):
+    mean: Number = 0
+    sd: Positive = 1
+
+
+class Trait(Parameters):
+    """One state for all; `shares` of states; equal numbers of the `balanced` states; or a `normal` cut into states."""
+
+    shares: dict[Name, NonNegative] | None = None
+    balanced: Names | None = None
+    normal: Normal | None = None
+    states: Names | None = None
+    cuts: tuple[Number, ...] | None = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return {"shares": {written: 1}} if isinstance(written, str | int | float) else written
+
+    def validate_together(self) -> None:
+        if [self.shares, self.balanced, self.normal].count(None) != 2 or not self.names:
+            raise self.error("", "give a state, or one of `shares`, `balanced` and `normal`, with its states")
+        if self.normal is None and (self.states or self.cuts):
+            raise self.error("states" if self.states else "cuts", "goes with `normal` only")
+        if self.normal and (len(self.cuts or ()) != len(self.names) - 1 or (np.diff(self.cuts or ()) <= 0).any()):
+            raise self.error("cuts", f"{len(self.names)} states need {len(self.names) - 1} cuts, in rising order")
+        if self.shares and rescaled(shares := np.array(list(self.shares.values())))[1]:
+            raise self.error("shares", row_fault(shares))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.shares or self.balanced or self.states or ())
+
+
+def draw_traits(traits: Mapping[str, Trait], rng: Streams) -> dict[str, Ints]:
+    """Each agent's position among each trait's `names`, drawn anew for each replicate."""
+    drawn = _balanced({name: len(trait.names) for name, trait in sorted(traits.items()) if trait.balanced}, rng)
+    for name, trait in traits.items():
+        if trait.normal:
+            below = map(NormalDist(trait.normal.mean, trait.normal.sd).cdf, trait.cuts or ())
+            drawn[name] = rng.choice(f"trait {name}", np.diff([0, *below, 1]))
+        elif trait.shares:
+            drawn[name] = rng.choice(f"trait {name}", list(trait.shares.values()))
+    return drawn
+
+
+def _balanced(sizes: Mapping[str, int], rng: Streams) -> dict[str, Ints]:
+    """Deal the combinations in an order whose every beginning is as even as it can be, then shuffle the agents."""
+    if not sizes:
+        return {}
+    period = min(math.prod(sizes.values()), rng.agents)
+    places = np.empty((len(rng.replicates), rng.agents), np.min_scalar_type(period))
+    _deal(rng.keys("balanced traits"), period, places)
+    drawn, dealt, before = {}, np.arange(period), 1
+    for name, size in sizes.items():
+        # Each time the earlier combinations and this trait's states come round together, shift this trait by one.
+        within = dealt % min(before * size, period)
+        states = (within + within // min(math.lcm(before, size), period)) % size
+        # Turning the states at random decides who gets the odd agents.
+        turned = (states + rng.integers(f"trait {name}", size, 1)) % size
+        drawn[name] = np.empty(places.shape, code_type(size))
+        _look_up(turned.astype(code_type(size)), places, drawn[name])
+        before *= size
+    return drawn
+
+
+@kernel
+def _deal(keys: Keys, period: int, places: Ints) -> None:
+    for run in range(len(keys)):
+        place = 0
+        for agent in range(places.shape[1]):
+            places[run, agent] = place
+            place = place + 1 if place + 1 < period else 0
+        shuffle_front(keys[run], places[run], places.shape[1], places.shape[1])
+
+
+@kernel
+def _look_up(states: Ints, places: Ints, codes: Ints) -> None:
+    for run in range(len(places)):
+        for agent in range(places.shape[1]):
+            codes[run, agent] = states[run, places[run, agent]]
