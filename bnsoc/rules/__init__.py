@@ -1,0 +1,1 @@
+"""The update rules. Each knows no files, sweeps or other rules."""

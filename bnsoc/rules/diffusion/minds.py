@@ -1,0 +1,106 @@
+"""From messages, memory and peers to what each agent believes."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnsoc.bayes.cases import Cases, grid
+from bnsoc.bayes.outputs import Output
+from bnsoc.core.arrays import Floats
+from bnsoc.graphs.influence import Influence
+from bnsoc.rules.diffusion import kernels
+from bnsoc.rules.diffusion.carriers import Carriers
+from bnsoc.rules.diffusion.message import Levels
+from bnsoc.simulation.beliefs import Answers, Beliefs
+from bnsoc.simulation.world import World
+
+MOST_TABULATED = 2**16
+
+
+class Loop(NamedTuple):
+    """A root that takes its distribution from the step before: the agent's own, or its sources' on `graph`."""
+
+    states: tuple[Output, ...]
+    graph: Influence | None
+
+
+class Wiring(NamedTuple):
+    """A rule's names, resolved against the network."""
+
+    roots: Mapping[str, tuple[str, Levels]]
+    loops: Mapping[str, Loop]
+    shared_if: Mapping[str, Output]
+    measures: Mapping[str, Output]
+
+    @property
+    def outputs(self) -> list[Output]:
+        fed_back = [state for loop in self.loops.values() for state in loop.states]
+        return [*self.measures.values(), *self.shared_if.values(), *fed_back]
+
+
+class Minds:
+    """Where traits and levels make few combinations, each is answered once and a step only looks them up."""
+
+    def __init__(self, wiring: Wiring, messages: Sequence[Carriers], world: World) -> None:
+        self.wiring, self.world = wiring, world
+        self.messages = {wiring.roots[one.name][0]: (one, wiring.roots[one.name][1]) for one in messages}
+        nodes = world.network.nodes
+        sizes = {node: len(nodes[node].states) + (node in world.blanks) for node in (*world.evidence, *self.messages)}
+        soft = wiring.loops or any(one.message.blend for one in messages)
+        self.table = None if soft or math.prod(sizes.values()) > MOST_TABULATED else self._tabulate(sizes)
+        self.beliefs = self._think(None)
+
+    def update(self) -> None:
+        if self.table is None or any(self._may_have_changed(root) for root in self.messages):
+            self.beliefs = self._think(self.beliefs)
+
+    def _tabulate(self, sizes: Mapping[str, int]) -> Answers:
+        world, stride = self.world, math.prod(sizes.values())
+        observed = {node: codes - (node in world.blanks) for node, codes in grid(sizes).items()}
+        cases = Cases(stride, observed, {}, frozenset(self.messages), world.blanks)
+        profile = np.zeros((world.runs, world.agents), np.uint16)
+        self.digits, self.settled_by = {}, {}
+        for node, size in sizes.items():
+            stride //= size
+            if node in self.messages:
+                carriers, levels = self.messages[node]
+                digits = levels.state_at(np.append(carriers.energy_by_age, 0)) * np.uint32(stride)
+                self.digits[node] = digits[:-1], int(digits[-1])
+                self.settled_by[node] = np.flatnonzero(np.diff(digits[:-1])).max(initial=-1) + 1
+            else:
+                profile += np.multiply(world.evidence[node], stride, dtype=np.uint16, casting="unsafe")
+                profile += np.uint16(stride * (node in world.blanks))
+        self.profile, self.index = profile, np.empty_like(profile)
+        return Answers(world.network, cases, self.wiring.outputs)
+
+    def _may_have_changed(self, root: str) -> bool:
+        carriers, _ = self.messages[root]
+        return (
+            carriers.last_change == carriers.step or carriers.age_of(carriers.last_change + 1) <= self.settled_by[root]
+        )
+
+    def _think(self, before: Beliefs | None) -> Beliefs:
+        if self.table is not None:
+            base = self.profile
+            for root, (carriers, _) in self.messages.items():
+                kernels.add_digit(base, carriers.spread.clock, *self.digits[root], *carriers.age_terms(), self.index)
+                base = self.index
+            return Beliefs(self.table, base)
+        do, distribution = {}, {root: self._fed_back(root, loop, before) for root, loop in self.wiring.loops.items()}
+        for root, (carriers, levels) in self.messages.items():
+            at = levels.blend_at if carriers.message.blend else levels.state_at
+            inputs = carriers.by_age(at(carriers.energy_by_age[: carriers.step + 2]), at(np.zeros(1))[0])
+            (distribution if carriers.message.blend else do)[root] = inputs
+        return Beliefs.of_agents(self.world, self.wiring.outputs, do=do, distribution=distribution)
+
+    def _fed_back(self, root: str, loop: Loop, before: Beliefs | None) -> Floats:
+        prior = self.world.network.tables[root].probabilities
+        if before is None:
+            return np.tile(prior, (self.world.runs, self.world.agents, 1))
+        posterior = np.stack([before[state] for state in loop.states], axis=-1)
+        if loop.graph is not None:
+            posterior = np.maximum(loop.graph.mean_of_sources(posterior), 0)
+            posterior[:, loop.graph.in_weights == 0] = prior
+        return posterior

@@ -1,0 +1,116 @@
+"""The replacement rule: the schedule of who leaves and who responds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from bnsoc.bayes.network import Network
+from bnsoc.core.arrays import Array, Bools, Ints
+from bnsoc.core.kernels import kernel
+from bnsoc.core.names import fold
+from bnsoc.core.parameters import Name, Parameters, PositiveCount, as_list, by_kind
+from bnsoc.rules.replacement.gaussian import Conjugate, Gaussian
+from bnsoc.rules.replacement.model import Turns
+from bnsoc.rules.replacement.network_model import NetworkModel
+from bnsoc.rules.replacement.pitman_yor import PitmanYor
+from bnsoc.simulation.beliefs import Measures
+from bnsoc.simulation.streams import Keys, Streams, uniform
+from bnsoc.simulation.world import World
+
+_TURNS_AT_ONCE = 2**16
+Models = Gaussian | Conjugate | PitmanYor | NetworkModel
+
+
+@dataclass
+class State:
+    group: Any
+    confederate: Bools
+    by_age: Ints
+    """Each run's places, from the oldest member to the newest, where all respond."""
+
+
+class Replacement(Parameters):
+    """Each generation a newcomer takes one member's place; then members sample their responses, one after another."""
+
+    kind: Literal["replacement"] = "replacement"
+    over: Name
+    model: Annotated[Models, by_kind(Models, "replacement model")]
+    order: Literal["oldest", "random"] = "oldest"
+    responding: Annotated[Literal["all", "newcomer"], BeforeValidator(fold)] | None = None
+    replacements_per_step: PositiveCount = 1
+    confederates: Annotated[tuple[Any, ...], BeforeValidator(as_list)] = ()
+
+    @property
+    def network(self) -> Network | str | None:
+        return self.model.network if isinstance(self.model, NetworkModel) else None
+
+    def start(self, world: World, rng: Streams) -> State:
+        fixed = self.model.fixed(self.confederates, world)
+        group = self.model.founders(fixed, world.graphs[self.over], world, rng)
+        places = np.tile(np.arange(world.agents, dtype=np.int32), (world.runs, 1))
+        return State(group, places < len(fixed), places)
+
+    def step(self, state: State, world: World, rng: Streams) -> State:
+        each, generations = self._turns_per_generation(world), self.replacements_per_step
+        leaving, responding = rng.keys("leaves") if self.order == "random" else None, rng.keys("responds")
+        at_once = max(_TURNS_AT_ONCE // each, 1)
+        for first in range(0, generations, at_once):
+            agents = np.empty((world.runs, min(at_once, generations - first) * each), np.int32)
+            _schedule(agents, each, state.confederate, state.by_age, (rng.step - 1) * generations + first, leaving)
+            self.model.respond(state.group, Turns(agents, responding, first * each), world.graphs[self.over])
+        return state
+
+    def observe(self, state: State) -> Measures:
+        return self.model.measures(state.group, state.confederate)
+
+    def agent_columns(self, state: State) -> Mapping[str, Array]:
+        return {**self.model.columns(state.group), **({"confederate": state.confederate} if self.confederates else {})}
+
+    def effort(self, world: World) -> float:
+        turns = self.replacements_per_step * self._turns_per_generation(world) / world.agents
+        return max(turns * (2 if isinstance(self.model, PitmanYor) else 20), 1)
+
+    def default_plots(self) -> tuple[str, ...] | None:
+        return self.model.plots
+
+    def check(self, world: World) -> None:
+        with self.about("over"):
+            graph = world.graphs[self.over]
+        with self.about("model"):
+            self.model.check_graph(graph)
+        if len(self.confederates) >= world.agents:
+            raise self.error(
+                "confederates", f"{len(self.confederates)} leave no naive member among {world.agents} agents"
+            )
+        with self.about("confederates"):
+            self.model.fixed(self.confederates, world)
+
+    def _turns_per_generation(self, world: World) -> int:
+        return world.agents if (self.responding or self.model.responding) == "all" else 1
+
+
+@kernel
+def _schedule(turns: Ints, each: int, confederate: Bools, by_age: Ints, before: int, leaving: Keys | None) -> None:
+    """In the first generation nobody leaves, and the newest founder counts as the newcomer."""
+    size = by_age.shape[1]
+    for run in range(len(turns)):
+        newcomer = (before - 2) % size
+        for offset in range(turns.shape[1] // each):
+            generation = before + offset
+            newcomer = newcomer + 1 if newcomer + 1 < size else 0
+            if leaving is not None and generation:
+                newcomer = int(uniform(leaving[run], generation) * size)
+            confederate[run, np.uint64(newcomer)] = False
+            turns[run, offset * each] = newcomer
+            if each > 1:
+                older = 0
+                for rank in range(size):
+                    member = by_age[run, rank]
+                    if member != newcomer:
+                        by_age[run, older] = member
+                        older += 1
+                        turns[run, offset * each + older] = -1 if confederate[run, member] else member
+                by_age[run, older] = newcomer
