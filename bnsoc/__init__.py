@@ -1,1 +1,88 @@
+"""Populations of Bayesian-network agents. Each name is imported when first used, so that commands start quickly."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bnsoc import graphs
+    from bnsoc.bayes.cpt import Cpt, Ladder, NoisyMax
+    from bnsoc.bayes.difference import diff
+    from bnsoc.bayes.fitting import fit
+    from bnsoc.bayes.network import Network, Part
+    from bnsoc.bayes.node import Node
+    from bnsoc.bayes.sensitivity import Sensitivity, network_sensitivity
+    from bnsoc.core.arrays import Floats, Ints
+    from bnsoc.core.errors import BnsocError, ImpossibleEvidenceError, TooLargeError
+    from bnsoc.core.parameters import Parameters
+    from bnsoc.files.networks import load, save
+    from bnsoc.files.tables import read_table
+    from bnsoc.graphs.influence import Influence
+    from bnsoc.reports.network_picture import draw_network
+    from bnsoc.rules.diffusion import Diffusion, Message, Peers, Seeds
+    from bnsoc.rules.exchange import Exchange
+    from bnsoc.rules.knowledge import Knowledge
+    from bnsoc.rules.replacement import Replacement
+    from bnsoc.simulation.beliefs import Beliefs, Measures
+    from bnsoc.simulation.rule import Rule
+    from bnsoc.simulation.streams import Streams
+    from bnsoc.simulation.traits import Trait
+    from bnsoc.simulation.world import World
+    from bnsoc.studies.agent import Agent
+    from bnsoc.studies.design import Outcome, Plot, Record, Survey
+    from bnsoc.studies.plots import draw_study
+    from bnsoc.studies.registry import load_plugin
+    from bnsoc.studies.result import Result
+    from bnsoc.studies.sensitivity import study_sensitivity
+    from bnsoc.studies.study import Study, Uncertainty
+    from bnsoc.testing import check_rule
+
+_EXPORTS = {
+    "bayes.cpt": "Cpt Ladder NoisyMax",
+    "bayes.difference": "diff",
+    "bayes.fitting": "fit",
+    "bayes.network": "Network Part",
+    "bayes.node": "Node",
+    "bayes.sensitivity": "Sensitivity network_sensitivity",
+    "core.arrays": "Floats Ints",
+    "core.errors": "BnsocError ImpossibleEvidenceError TooLargeError",
+    "core.parameters": "Parameters",
+    "files.networks": "load save",
+    "files.tables": "read_table",
+    "graphs.influence": "Influence",
+    "reports.network_picture": "draw_network",
+    "rules.diffusion": "Diffusion Message Peers Seeds",
+    "rules.exchange": "Exchange",
+    "rules.knowledge": "Knowledge",
+    "rules.replacement": "Replacement",
+    "simulation.beliefs": "Beliefs Measures",
+    "simulation.rule": "Rule",
+    "simulation.streams": "Streams",
+    "simulation.traits": "Trait",
+    "simulation.world": "World",
+    "studies.agent": "Agent",
+    "studies.design": "Outcome Plot Record Survey",
+    "studies.plots": "draw_study",
+    "studies.registry": "load_plugin",
+    "studies.result": "Result",
+    "studies.sensitivity": "study_sensitivity",
+    "studies.study": "Study Uncertainty",
+    "testing": "check_rule",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+__all__ = [*_HOMES, "graphs"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "graphs":
+        return importlib.import_module("bnsoc.graphs")
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("bnsoc")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bnsoc' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"bnsoc.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -94,7 +94,7 @@ def _table(name: str, node: Node, nodes: Mapping[str, Node], notes: Problems) ->
         return node.cpt.resolve(name, node.states, parents, notes)
     if node.cpt is None and parents:
         raise BnsocError(f"{name} has parents but no CPT")
-    table = node.cpt or Table.uniform(len(node.states))
+    table = node.cpt or Table.uniform(len(node.states), node.place())
     if table.probabilities.shape != (*map(len, parents.values()), len(node.states)):
         raise BnsocError(f"the table of {name} does not fit its states and parents")
     return table
@@ -131,7 +131,9 @@ def state_positions(node: str, states: Collection[str], other: str, others: tupl
     """Where each state of `node` stands among those of `other`, which must be the same states."""
     found = [find(state, others) for state in states]
     if len(states) != len(others) or set(found) != set(others):
-        raise BnsocError(f"{node} and {other} must have the same states, not [{listing(states)}] and [{listing(others)}]")
+        raise BnsocError(
+            f"{node} and {other} must have the same states, not [{listing(states)}] and [{listing(others)}]"
+        )
     return [others.index(str(state)) for state in found]
 
 

@@ -77,7 +77,9 @@ def _moved(old: Network, new: Network, alike: list[str], count: int, remarks: li
         inputs = []
     after = new.scenarios(vary=inputs, outputs=outputs)
     before = old.scenarios(vary=inputs, outputs=outputs, probabilities=True)
-    rows = _aligned(np.arange(len(before)).reshape([len(old.nodes[n].states) for n in inputs]), old, new, *[(*inputs,)] * 2)
+    rows = _aligned(
+        np.arange(len(before)).reshape([len(old.nodes[n].states) for n in inputs]), old, new, *[(*inputs,)] * 2
+    )
     was, now = before[columns].to_numpy()[np.ravel(rows)], after[columns].to_numpy()
     size = np.where(np.isnan(was) != np.isnan(now), np.inf, np.nan_to_num(np.abs(now - was)))
     column = size.round(12).argmax(axis=1)

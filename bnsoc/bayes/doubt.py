@@ -19,7 +19,9 @@ def draw_network(network: Network, seed: int, draw: int, confidence: float | Non
         worth = table.confidence_or(confidence)[..., None]
         if not np.isnan(worth).all():
             name = int.from_bytes(hashlib.sha256((table.shared_as or node).encode()).digest()[:8])
-            rows = _dirichlet(np.random.default_rng([seed, draw, name]), np.nan_to_num(worth, nan=1) * table.probabilities)
+            rows = _dirichlet(
+                np.random.default_rng([seed, draw, name]), np.nan_to_num(worth, nan=1) * table.probabilities
+            )
             drawn[node] = np.where(np.isnan(worth), table.probabilities, rows)
     return network.with_probabilities(drawn)
 

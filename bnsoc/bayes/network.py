@@ -139,7 +139,9 @@ class Network:
 
     def monotonicity_breaches(self) -> list[Problem]:
         tables = self.tables.items()
-        return [found for name, table in tables for found in monotonicity_breaches(name, self.parent_states(name), table)]
+        return [
+            found for name, table in tables for found in monotonicity_breaches(name, self.parent_states(name), table)
+        ]
 
     def posteriors(self, cases: Cases, nodes: tuple[str, ...], engine: EngineName = "compiled") -> dict[str, Floats]:
         """For each node an array (states, cases), with NaN where the evidence is impossible."""
@@ -207,7 +209,9 @@ class Network:
         return pd.DataFrame(values.T, cases.index, names, copy=False)
 
     def impossible(self, cases: Cases, case: int) -> ImpossibleEvidenceError:
-        return ImpossibleEvidenceError(f"the evidence is impossible (probability 0): {cases.describe(self.nodes, case)}")
+        return ImpossibleEvidenceError(
+            f"the evidence is impossible (probability 0): {cases.describe(self.nodes, case)}"
+        )
 
     def scenarios(
         self,

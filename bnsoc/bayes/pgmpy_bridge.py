@@ -35,7 +35,9 @@ def _pgmpy() -> Any:
 
 
 def _families(network: Network) -> dict[str, Family]:
-    return {name: (node.states, node.parents, network.tables[name].probabilities) for name, node in network.nodes.items()}
+    return {
+        name: (node.states, node.parents, network.tables[name].probabilities) for name, node in network.nodes.items()
+    }
 
 
 def _model(families: Mapping[str, Family]) -> DiscreteBayesianNetwork:

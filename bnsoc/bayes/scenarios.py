@@ -49,7 +49,9 @@ def scenario_table(
     cases = encode(nodes, count, grid(sizes), evidence)
     posteriors = network.posteriors(cases, tuple(dict.fromkeys(output.node for output in shown.values())), engine)
     columns = {name: pd.Categorical.from_codes(cases.observed[name], nodes[name].states) for name in (*inputs, *fixed)}
-    results = {f"{name} score" if name in columns else name: out.of(posteriors[out.node]) for name, out in shown.items()}
+    results = {
+        f"{name} score" if name in columns else name: out.of(posteriors[out.node]) for name, out in shown.items()
+    }
     if empty := int(np.isnan(next(iter(results.values()))).sum()):
         if fixed and empty == count:
             raise network.impossible(encode(nodes, 1, {}, evidence), 0)

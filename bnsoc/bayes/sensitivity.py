@@ -99,7 +99,8 @@ def derivatives(network: Network, cases: Cases, shares: Floats, output: Output) 
     blanks = cases.blanks | ({output.node} & cases.observed.keys())
     passes = [
         network.engine.log_derivatives(
-            dataclasses.replace(cases, weights={**cases.weights, output.node: rows}, blanks=blanks), shares * value * span
+            dataclasses.replace(cases, weights={**cases.weights, output.node: rows}, blanks=blanks),
+            shares * value * span,
         )[0]
         for rows in (plain * scaled / 2, plain)
     ]

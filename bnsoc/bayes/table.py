@@ -31,8 +31,8 @@ class Table:
         frozen(self.confidence)
 
     @classmethod
-    def uniform(cls, states: int) -> "Table":
-        return cls(np.full(states, 1 / states), np.array(np.nan))
+    def uniform(cls, states: int, place: Place | None) -> "Table":
+        return cls(np.full(states, 1 / states), np.array(np.nan), place=place)
 
     def rows(self) -> Iterator[Row]:
         return np.ndindex(self.probabilities.shape[:-1])

@@ -18,13 +18,13 @@ def bundled(kind: Kind) -> dict[str, Path]:
 
 
 def find_file(reference: str | Path, kind: Kind, folder: Path = Path()) -> Path | None:
-    """A path from `folder`, which may leave out ".yaml", or else a bundled name, which may start with its kind."""
-    path = beside(folder, reference)
-    for candidate in (path, Path(f"{path}.yaml")):
-        if candidate.is_file():
-            return candidate
-    name = find(str(reference).removeprefix(f"{kind}/"), bundled(kind))
-    return bundled(kind)[name] if name else None
+    """A path from `folder`; or a bundled name; or a file that lacks only its ".yaml" or its `kind` folder."""
+    path, bare = beside(folder, reference), str(reference).removeprefix(f"{kind}/")
+    name = find(bare, bundled(kind))
+    shipped = [bundled(kind)[name]] if name else []
+    nearby = [beside(top, f"{reference}.yaml") for top in (folder / kind, folder / ".." / kind, folder)]
+    candidates = [path, *shipped, *nearby] if bare == str(reference) else [path, *nearby, *shipped]
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
 def locate_file(reference: str | Path, kind: Kind, folder: Path = Path()) -> Path:

@@ -66,7 +66,9 @@ class NetworkLoader:
             self._open.append(key)
             try:
                 native = READERS.get(path.suffix.lower()) == "yaml_network"
-                self._loaded[key] = self.reading(path).network() if native else _format(path, READERS, "read").read(path)
+                self._loaded[key] = (
+                    self.reading(path).network() if native else _format(path, READERS, "read").read(path)
+                )
             finally:
                 self._open.pop()
         return self._loaded[key]

@@ -90,7 +90,9 @@ def _split(text: str, separator: str, most: int | None, path: Path) -> list[list
     try:
         return list(itertools.islice(reader, most))
     except csv.Error as error:
-        raise BnsocError(f"cannot read this row; is a quote left open? ({error})", Place(label(path), reader.line_num)) from None
+        raise BnsocError(
+            f"cannot read this row; is a quote left open? ({error})", Place(label(path), reader.line_num)
+        ) from None
 
 
 def _read_csv(path: Path, wanted: Collection[str]) -> pd.DataFrame:
@@ -118,7 +120,9 @@ def _read_csv(path: Path, wanted: Collection[str]) -> pd.DataFrame:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**24),
-            pyarrow.csv.ParseOptions(separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=note),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=note
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
         )
     except pa.ArrowInvalid as error:
@@ -168,7 +172,9 @@ def _refuse_totals(frame: pd.DataFrame) -> None:
         last = frame.iloc[position:].dropna(axis=1)
         name, value = last.columns[0], last.iloc[0, 0]
         if fold(value).rstrip(":") in _TOTALS and (frame[name] == value).sum() == 1 and frame[name].count() > 1:
-            raise BnsocError(f"this row looks like totals ({value!r}), not data: remove it", place_of_row(frame, position))
+            raise BnsocError(
+                f"this row looks like totals ({value!r}), not data: remove it", place_of_row(frame, position)
+            )
 
 
 def column_named(frame: pd.DataFrame, *spellings: str) -> str | None:
@@ -201,7 +207,9 @@ def has_decimal_commas(texts: Collection[str]) -> bool:
 
 def number_in_table(text: str, decimal_comma: bool) -> float:
     if decimal_comma and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-        raise BnsocError(f"{text!r} stands among decimal commas: write {text.replace('.', '')} or {text.replace('.', ',')}")
+        raise BnsocError(
+            f"{text!r} stands among decimal commas: write {text.replace('.', '')} or {text.replace('.', ',')}"
+        )
     return as_number(text, decimal_comma)
 
 
@@ -222,5 +230,7 @@ def weights_in(column: pd.Series) -> Floats:
                     raise
     if (bad := ~(np.isfinite(values) & (values >= 0))[codes]).any():
         row = int(bad.argmax())
-        raise BnsocError(f"{column.name} must be a number of 0 or more, not {column.iloc[row]}", place_of_row(column, row))
+        raise BnsocError(
+            f"{column.name} must be a number of 0 or more, not {column.iloc[row]}", place_of_row(column, row)
+        )
     return values[codes]

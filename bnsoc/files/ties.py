@@ -70,7 +70,7 @@ def _gml(data: bytes) -> Any:
     return nx.relabel_nodes(graph, labels) if named else graph
 
 
-def read_matrix(path: Path) -> tuple[Floats, list[str] | None]:
+def read_matrix(path: Path) -> tuple[Floats, pd.Index | None]:
     """A square of numbers, and the ids where it has them along its top and its side."""
     file = label(path)
     rows = [(number, [cell.strip() for cell in row]) for number, row in enumerate(tables.read_grid(path), 1)]
@@ -100,4 +100,4 @@ def read_matrix(path: Path) -> tuple[Floats, list[str] | None]:
     column.attrs["file"] = file
     if ids and len(set(ids)) < len(ids):
         raise BnsocError("a name is given twice", place_of_row(column, 0))
-    return tables.weights_in(column).reshape(len(rows), len(rows)), ids
+    return tables.weights_in(column).reshape(len(rows), len(rows)), ids and pd.Index(ids)

@@ -8,6 +8,7 @@ import yaml
 
 from bnsoc.core.errors import BnsocError, Place, Problems, TooLargeError
 from bnsoc.core.located import LocatedDict, LocatedList, dotted
+from bnsoc.core.names import fold
 from bnsoc.core.parameters import require_known_format
 from bnsoc.files.disk import decode, label, read_bytes
 
@@ -26,13 +27,18 @@ _HINTS = {
 def read_yaml(path: Path, problems: Problems | None = None) -> LocatedDict:
     """Repeated keys go to `problems`, where given, so that the caller can look for more faults."""
     found = Problems() if problems is None else problems
-    document = parse_yaml(decode(read_bytes(path, MOST_MEGABYTES), path), label(path), found)
+    document = _parse_file(path, found)
     if not isinstance(document, LocatedDict):
         raise BnsocError("expected `key: value` lines, and found none", Place(label(path)))
     require_known_format(document)
     if problems is None:
         found.raise_any()
     return document
+
+
+def top_keys(path: Path) -> set[str]:
+    document = _parse_file(path, Problems())
+    return set(map(fold, document)) if isinstance(document, dict) else set()
 
 
 def parse_value(text: str, origin: str) -> Any:
@@ -43,8 +49,8 @@ def parse_value(text: str, origin: str) -> Any:
     return value
 
 
-def parse_yaml(text: str, file: str, problems: Problems) -> Any:
-    return _Builder(text, file, problems, numbered=True).document()
+def _parse_file(path: Path, problems: Problems) -> Any:
+    return _Builder(decode(read_bytes(path, MOST_MEGABYTES), path), label(path), problems, numbered=True).document()
 
 
 class _Builder:
@@ -103,7 +109,9 @@ class _Builder:
     def _reach(self, depth: int, event: Any) -> None:
         self.deepest = max(self.deepest, depth)
         if depth > MOST_DEPTH:
-            raise TooLargeError(f"nested more than {MOST_DEPTH} deep, which is the limit", self._place(event.start_mark))
+            raise TooLargeError(
+                f"nested more than {MOST_DEPTH} deep, which is the limit", self._place(event.start_mark)
+            )
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:

@@ -89,7 +89,9 @@ def _greedy_order(leaves: list[Factor], keep: int, costs: Costs, by_fill: bool) 
         size = costs.log_size(around) + math.log2(costs.variants(evidence[variable]))
         if not by_fill or around.bit_count() > 60:
             return (math.inf if by_fill else 0), size
-        unlinked = (costs.log_size(around & ~neighbours[v] & ~(1 << v)) * math.log2(costs.sizes[v]) for v in bits(around))
+        unlinked = (
+            costs.log_size(around & ~neighbours[v] & ~(1 << v)) * math.log2(costs.sizes[v]) for v in bits(around)
+        )
         return round(sum(unlinked), 6), size
 
     scores = {variable: score(variable) for variable in list(neighbours) if not keep >> variable & 1}

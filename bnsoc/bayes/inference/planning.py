@@ -237,7 +237,9 @@ class _Planner:
                 steps.append(self._step(slot, pair, [self._hidden(one) for one in pair], hidden))
         results = {*wanted.values(), total}
         lookups.update({slot: self._lookup(slot) for slot in results if self.folded[slot]})
-        outputs = [Output(node, slot, tuple(self.names[v] for v in self._hidden(slot))) for node, slot in wanted.items()]
+        outputs = [
+            Output(node, slot, tuple(self.names[v] for v in self._hidden(slot))) for node, slot in wanted.items()
+        ]
         folds, steps = _with_last_uses(folds, set(lookups)), _with_last_uses(steps, results)
         fixed = self._peak(folds, None)
         chunk = costs.cases

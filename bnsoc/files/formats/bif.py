@@ -79,7 +79,9 @@ def _declare(draft: Draft, block: Any) -> None:
             raise draft.refuse(f"{node.name} is not of type discrete", token.line)
         node.states = _names(found[2], [found[2].strip()] if int(found[1]) == 1 else [])
         if len(node.states) != int(found[1]):
-            raise BnsocError(f"{node.name} has {found[1]} states, and lists {len(node.states)}", draft.place(token.line))
+            raise BnsocError(
+                f"{node.name} has {found[1]} states, and lists {len(node.states)}", draft.place(token.line)
+            )
 
 
 def _fill(draft: Draft, block: Any) -> None:
@@ -130,7 +132,9 @@ def _fill_rows(draft: Draft, node: DraftNode, token: Any, rows: Any) -> None:
                 raise BnsocError(f"a row of {node.name} names {len(names)} states for {len(positions)} parents")
             row = 0
             for name, states, parent in zip(names, positions, node.parents, strict=True):
-                row = row * len(states) + states[name if name in states else match(name, states, f"a state of {parent}")]
+                row = (
+                    row * len(states) + states[name if name in states else match(name, states, f"a state of {parent}")]
+                )
             if row in filled:
                 raise BnsocError(f"{node.name} has the row ({heading}) twice")
             filled[row] = None
@@ -144,7 +148,11 @@ def _fill_rows(draft: Draft, node: DraftNode, token: Any, rows: Any) -> None:
 def write(network: Network) -> str:
     export = Export(network, _STATE)
     name = re.sub("variable|probability", lambda word: word[0].title(), export.name)  # pgmpy starts a block at these
-    lines = [f"network {name} {{", *_kept(export.network_property(name=network.name, description=network.description)), "}"]
+    lines = [
+        f"network {name} {{",
+        *_kept(export.network_property(name=network.name, description=network.description)),
+        "}",
+    ]
     for name, node in network.nodes.items():
         states = ", ".join(export.states[name].values())
         lines += [f"variable {export.nodes[name]} {{", f"  type discrete [ {len(node.states)} ] {{ {states} }};"]
@@ -153,7 +161,9 @@ def write(network: Network) -> str:
         given = " | " + ", ".join(export.nodes[parent] for parent in node.parents) if node.parents else ""
         lines.append(f"probability ( {export.nodes[name]}{given} ) {{")
         rows = network.tables[name].probabilities.reshape(-1, len(node.states)).tolist()
-        for states_of_row, row in zip(itertools.product(*(export.states[p].values() for p in node.parents)), rows, strict=True):
+        for states_of_row, row in zip(
+            itertools.product(*(export.states[p].values() for p in node.parents)), rows, strict=True
+        ):
             heading = f"({', '.join(states_of_row)})" if node.parents else "table"
             lines.append(f"  {heading} {', '.join(map(repr, row))};")
         lines.append("}")

@@ -75,7 +75,11 @@ class Draft:
         if 0 in shape:
             empty = self.nodes[(*node.parents, node.name)[shape.index(0)]]
             raise BnsocError(f"{empty.name} has no states", empty.place)
-        held = sum(other.table.size for other in self.nodes.values() if other.table is not None) if math.prod(shape) > 999 else 0
+        held = (
+            sum(other.table.size for other in self.nodes.values() if other.table is not None)
+            if math.prod(shape) > 999
+            else 0
+        )
         require_room(node.name, len(node.parents), held + math.prod(shape), node.table_place)
         return shape
 

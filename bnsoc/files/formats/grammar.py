@@ -37,13 +37,17 @@ def parse(text: str, path: Path, grammar: str, name: str) -> list[Any]:
         for token in session.iter_parse():
             depth += (token.type == "LBRACE") - (token.type == "RBRACE")
             if depth > MOST_DEPTH:
-                raise TooLargeError(f"nested more than {MOST_DEPTH} deep, which is the limit", Place(label(path), token.line))
+                raise TooLargeError(
+                    f"nested more than {MOST_DEPTH} deep, which is the limit", Place(label(path), token.line)
+                )
         return list(session.feed_eof().children)
     except lark.UnexpectedInput as error:
         if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
             raise BnsocError(f"this {name} file ends too soon", Place(label(path), text.count("\n") + 1)) from None
         found = text[error.pos_in_stream or 0 :][:40].split("\n")[0]
-        raise BnsocError(f"this is not valid {name}: unexpected {brief(found)}", Place(label(path), error.line)) from None
+        raise BnsocError(
+            f"this is not valid {name}: unexpected {brief(found)}", Place(label(path), error.line)
+        ) from None
 
 
 def unquoted(word: str) -> str:

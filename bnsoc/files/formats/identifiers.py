@@ -46,9 +46,13 @@ class Export:
         self.nodes = identifiers(network.nodes)
         self.states = {name: identifiers(node.states, state_pattern) for name, node in network.nodes.items()}
         renamed = [f"{name} as {id_}" for name, id_ in self.nodes.items() if name != id_]
-        renamed += [f"{n}={state} as {id_}" for n, ids in self.states.items() for state, id_ in ids.items() if state != id_]
+        renamed += [
+            f"{n}={state} as {id_}" for n, ids in self.states.items() for state, id_ in ids.items() if state != id_
+        ]
         if renamed:
-            notify("This format cannot hold some names, so it has %s. bnsoc reads the originals back.", listing(renamed, 8))
+            notify(
+                "This format cannot hold some names, so it has %s. bnsoc reads the originals back.", listing(renamed, 8)
+            )
 
     def network_property(self, **more: str) -> str:
         ends = {key: [self.nodes[name] for name in getattr(self.network, key)] for key in ("inputs", "outputs")}

@@ -75,7 +75,9 @@ def _inherited(draft: Draft, block: Any, classes: dict[str, Fields]) -> Fields:
             with at(draft.place(bases.line)):
                 inherited = classes[match(base, classes, "a defined node class")]
             own = _fields(block)
-            if clash := [key for key in inherited if key not in own and fields.get(key, inherited[key]) != inherited[key]]:
+            if clash := [
+                key for key in inherited if key not in own and fields.get(key, inherited[key]) != inherited[key]
+            ]:
                 raise BnsocError(f"two classes give {clash[0]} different values", draft.place(bases.line))
             fields |= inherited
     return fields | _fields(block)

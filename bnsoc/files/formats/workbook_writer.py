@@ -85,11 +85,18 @@ def _add_node(book: Any, title: str, network: Network, name: str) -> None:
     details.append(("Source", table.source))
     details += [(f"Score of {state}", score) for state, score in zip(node.states, node.scores or (), strict=False)]
     details += [(f"Monotone in {parent}", way) for parent, way in table.monotone.items()]
-    header = [*(f"given {parent}" for parent in parents), *(f"P({state})" for state in node.states), "Sum", "Confidence"]
+    header = [
+        *(f"given {parent}" for parent in parents),
+        *(f"P({state})" for state in node.states),
+        "Sum",
+        "Confidence",
+    ]
     widest = max(len(key) for key, _ in details)
     sheet = _sheet(book, title, [max(len(text), 10 if column else widest) + 3 for column, text in enumerate(header)])
     top = len(details) + 3
-    first, last, total = (get_column_letter(len(parents) + step) for step in (1, len(node.states), len(node.states) + 1))
+    first, last, total = (
+        get_column_letter(len(parents) + step) for step in (1, len(node.states), len(node.states) + 1)
+    )
     wrong = FormulaRule(formula=[f"ABS({total}{top}-1)>{SUM_TOLERANCE}"], fill=PatternFill(bgColor="FFC7CE"))
     sheet.conditional_formatting.add(f"{total}{top}:{total}{top + table.confidence.size - 1}", wrong)
     _add_details(sheet, details)

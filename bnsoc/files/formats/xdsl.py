@@ -43,7 +43,10 @@ def read(path: Path) -> Network:
             draft.fill(node, numbers(element.findtext("probabilities"), node.place))
         elif element.tag == "deterministic":
             with at(node.place):
-                results = [match(s, node.states, f"a state of {node.name}") for s in element.findtext("resultingstates", "").split()]
+                results = [
+                    match(s, node.states, f"a state of {node.name}")
+                    for s in element.findtext("resultingstates", "").split()
+                ]
             draft.fill_certain(node, [node.states.index(state) for state in results])
         elif element.tag == "noisymax":
             _noisy_max(draft, node, element)

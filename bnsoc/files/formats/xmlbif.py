@@ -18,7 +18,9 @@ def read(path: Path) -> Network:
         element.tag = element.tag.rpartition("}")[2].upper().rpartition(":")[2]
     networks = list(root.iter("NETWORK"))
     if len(networks) != 1:
-        raise BnsocError(f"an XMLBIF file has one <NETWORK>, and this has {len(networks)}", draft.place(root.sourceline))
+        raise BnsocError(
+            f"an XMLBIF file has one <NETWORK>, and this has {len(networks)}", draft.place(root.sourceline)
+        )
     draft.name = (networks[0].findtext("NAME") or "").strip() or draft.name
     for variable in networks[0].iter("VARIABLE"):
         _declare(draft, variable)
@@ -28,12 +30,16 @@ def read(path: Path) -> Network:
             raise BnsocError(f"a <{definition.tag}> needs one <FOR> and one <TABLE>", draft.place(line))
         node = draft.family([*_texts(definition, "FOR"), *_texts(definition, "GIVEN")], line)
         if other := next((child.tag for child in definition if child.tag in ("ENTRY", "DEFAULT")), None):
-            raise BnsocError(f"{node.name} uses <{other}>, which XMLBIF 0.3 dropped: export full tables", node.table_place)
+            raise BnsocError(
+                f"{node.name} uses <{other}>, which XMLBIF 0.3 dropped: export full tables", node.table_place
+            )
         if node.kind == "chance":
             # Before 0.3 the element was PROBABILITY, and its table ran in BIF's order.
             older = definition.tag == "PROBABILITY" and networks[0].find("VARIABLE/OUTCOME") is None
             if definition.tag == "PROBABILITY" and not older and node.parents:
-                raise BnsocError("<PROBABILITY> with <OUTCOME> mixes two versions, whose table orders differ", node.table_place)
+                raise BnsocError(
+                    "<PROBABILITY> with <OUTCOME> mixes two versions, whose table orders differ", node.table_place
+                )
             draft.fill(node, numbers(definition.findtext("TABLE"), node.table_place), child_slowest=older)
     return draft.network()
 

@@ -133,9 +133,14 @@ class NetworkReading:
                     with self.problems.gather(file.place(key), f"{key}: "):
                         match(name, [*dict.fromkeys([*self.nodes, *self.broken])], "a node")
             raise BnsocError(sorted(self.problems, key=lambda found: (found.place or ("", 0))[0]))
-        ends = {key: file.written.get(key) if isinstance(file.written.get(key), list) else getattr(file, key) for key in ("inputs", "outputs")}
+        ends = {
+            key: file.written.get(key) if isinstance(file.written.get(key), list) else getattr(file, key)
+            for key in ("inputs", "outputs")
+        }
         with at(Place(label(self.path))):
-            return Network(self.nodes, name=file.name or self.path.stem, description=file.description, parts=self.parts, **ends)
+            return Network(
+                self.nodes, name=file.name or self.path.stem, description=file.description, parts=self.parts, **ends
+            )
 
     def skeletons(self) -> dict[Path, str]:
         """A file to fill in, for each node that lacks a CPT."""

@@ -1,0 +1,3 @@
+from bnsoc.cli import main
+
+main()

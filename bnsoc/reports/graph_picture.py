@@ -1,0 +1,86 @@
+"""An influence graph, coloured by when each agent was reached."""
+
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+
+from bnsoc.core.arrays import Floats, Ints
+from bnsoc.graphs.influence import Influence
+from bnsoc.reports.canvas import FAINT, Panel, colour
+
+MOST_AGENTS = 450
+MOST_TIES = 5000
+
+
+class GraphPicture:
+    """Where a graph's agents stand. Of a large graph, a connected piece of it or, for rings, an even sample."""
+
+    def __init__(self, graph: Influence) -> None:
+        self.graph = graph
+        self.ties = np.empty((0, 2), int)
+        if graph.grouped:
+            self.agents = np.unique(np.linspace(0, graph.size - 1, MOST_AGENTS).astype(int))
+            # A sunflower's spiral spreads agents evenly and keeps the inner rings inside.
+            turns, ring = np.arange(len(self.agents)), np.searchsorted(graph.bounds, self.agents, "right") - 1
+            radius, angle = (
+                np.sqrt((turns + 0.5) / len(turns)) + 0.6 * ring / len(graph.bounds),
+                turns * np.pi * (3 - 5**0.5),
+            )
+            self.points = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+        else:
+            self.agents = _piece(graph)
+            position = {agent: at for at, agent in enumerate(self.agents.tolist())}
+            piece = nx.empty_graph(len(position))
+            for agent, at in position.items():
+                piece.add_edges_from((at, position[other]) for other in _sources(graph, agent) if other in position)
+            self.ties = np.array(piece.edges, int).reshape(-1, 2)[:MOST_TIES]
+            sparse = nx.is_connected(piece) and piece.number_of_edges() < 3 * len(piece)
+            layout = nx.kamada_kawai_layout(piece) if sparse else nx.spring_layout(piece, seed=0, iterations=40)
+            self.points = np.array([layout[at] for at in range(len(position))])
+
+    def panel(self, title: str, since: Floats | None, steps: int) -> Panel:
+        def draw(axes: Axes) -> None:
+            axes.add_collection(LineCollection(list(self.points[self.ties]), colors=FAINT, linewidths=0.5, zorder=1))
+            size = min(60, 4000 / len(self.agents))
+            if since is None:
+                axes.scatter(*self.points.T, s=size, color=colour(0), zorder=2)
+            else:
+                when = since[self.agents]
+                axes.scatter(
+                    *self.points[np.isnan(when)].T,
+                    s=size,
+                    color="white",
+                    edgecolors="#8a949e",
+                    linewidths=0.6,
+                    zorder=2,
+                )
+                dots = axes.scatter(*self.points.T, s=size, c=when, cmap="plasma", vmin=0, vmax=max(steps, 1), zorder=3)
+                axes.figure.colorbar(
+                    dots, ax=axes, shrink=0.6, label="step reached (white: never)", ticks=MaxNLocator(5, integer=True)
+                )
+            part = f"\n{len(self.agents):,} of {self.graph.size:,} agents" if len(self.agents) < self.graph.size else ""
+            axes.set_title(title + part, fontsize=10)
+            axes.set_aspect("equal", "datalim")
+            axes.set_axis_off()
+
+        return draw
+
+
+def _sources(graph: Influence, agent: int) -> list[int]:
+    starts, sources, _ = graph.incoming
+    return sources[starts[agent] : starts[agent + 1]].tolist()
+
+
+def _piece(graph: Influence) -> Ints:
+    found: list[int] = []
+    seen: set[int] = set()
+    for start in range(min(graph.size, MOST_AGENTS)):
+        waiting = [start]
+        for agent in waiting:
+            if agent not in seen and len(found) < MOST_AGENTS:
+                seen.add(agent)
+                found.append(agent)
+                waiting += _sources(graph, agent)[:MOST_AGENTS]
+    return np.array(found)

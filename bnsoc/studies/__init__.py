@@ -1,0 +1,1 @@
+"""Studies: their policies and sweeps, their execution, and their results."""

@@ -1,0 +1,175 @@
+"""A result's figures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bnsoc.core.arrays import Array, Floats
+from bnsoc.core.errors import BnsocError
+from bnsoc.core.names import find, match
+from bnsoc.reports import panels
+from bnsoc.reports.canvas import Panel, grid_of
+from bnsoc.simulation.recording import Recording, simulate
+from bnsoc.simulation.rule import optional
+from bnsoc.studies.design import Plot
+
+if TYPE_CHECKING:
+    from bnsoc.studies.result import Result
+    from bnsoc.studies.study import Study
+
+MOST_LINES = 12
+MOST_PANELS = 24
+MOST_POINTS = 500
+BAND = (5, 95)
+
+
+def shown_variants(study: Study) -> range:
+    """All of them where they fit in one legend, and else the policies at the sweep's first point."""
+    return range(len(study.variants) if len(study.variants) <= MOST_LINES else min(len(study.policy_names), 30))
+
+
+def legend(study: Study) -> list[str]:
+    variants = [study.variants[number] for number in shown_variants(study)]
+    if len(variants) <= len(study.policy_names):
+        return [variant.policy for variant in variants]
+    return [variant.label.removeprefix("" if study.policies else "baseline, ") for variant in variants]
+
+
+def chosen_plots(result: Result, measures: Sequence[str] = ()) -> Sequence[Plot]:
+    named = [Plot.model_validate(measure) for measure in measures]
+    return named or result.study.figures or [Plot(measure=name) for name in result.batches.names("mean")[:MOST_PANELS]]
+
+
+def overview(result: Result, measures: Sequence[str] = ()) -> Figure:
+    return figure_of(result, chosen_plots(result, measures))
+
+
+def figure_of(result: Result, plots: Sequence[Plot]) -> Figure:
+    drawn = [panel for plot in plots for panel in _panels(result, plot)]
+    lines = any(plot.kind != "functions" for plot in plots)
+    return grid_of(drawn, legend(result.study) if lines else (), (3.7, 2.8) if lines else (2.8, 2.3))
+
+
+def _curve(steps: Sequence[int], values: Floats) -> panels.Curve:
+    kept = np.unique(np.linspace(0, len(steps) - 1, MOST_POINTS).round().astype(int))
+    runs = np.sort(values.reshape(-1, len(steps)).T[kept], axis=1)  # a run without a value, NaN, sorts last
+    counts = (~np.isnan(runs)).sum(axis=1)
+    low, high = (runs[np.arange(len(runs)), ((counts - 1) * share / 100).round().astype(int)] for share in BAND)
+    return panels.Curve(np.array(steps)[kept], np.nansum(runs, axis=1) / np.where(counts, counts, np.nan), low, high)
+
+
+def _curves(result: Result, section: str, measure: str, group: str | None = None) -> list[panels.Curve | None]:
+    lines: list[panels.Curve | None] = []
+    for number in shown_variants(result.study):
+        values, groups = (
+            result.batches.gather(number, section, measure).get(measure),
+            result.batches.group_names(number),
+        )
+        if values is None or (group is not None and group not in groups):
+            lines.append(None)
+        else:
+            steps = sorted(result.study.variants[number].recording.steps)
+            lines.append(_curve(steps, values if group is None else values[..., groups.index(group)]))
+    return lines
+
+
+def _panels(result: Result, plot: Plot) -> list[Panel]:
+    if plot.measure is not None:
+        with plot.about("measure"):
+            measure = match(plot.measure, result.batches.names("mean"), "a measure of this study")
+        return [panels.curves(measure, _curves(result, "mean", measure), plot.scale == "log")]
+    snapshots = [result.batches.snapshots(number) for number in shown_variants(result.study)]
+    for columns in snapshots:
+        plot.require_columns(columns)
+    if plot.kind == "frequencies":
+        return [panels.frequencies([columns["name"][:, -1] for columns in snapshots])]
+    knowledge = [
+        np.stack([values for name, values in columns.items() if name.startswith("k(")], axis=-1)
+        for columns in snapshots
+    ]
+    if plot.kind == "shift":
+        return [panels.shifts([_shift(values) for values in knowledge])]
+    first, labels = knowledge[0][0], []
+    if first.dtype.kind == "U":
+        distinct, codes = np.unique(first, return_inverse=True)
+        first, labels = codes.reshape(first.shape), ["none" if name == "0" else name for name in distinct.tolist()]
+    steps, experiences = (
+        sorted(result.study.variants[0].recording.snapshot_steps),
+        [name[2:-1] for name in snapshots[0]],
+    )
+    limits = first.min(), first.max()
+    return [panels.functions(f"step {step:,}", first[at], experiences, limits, labels) for at, step in enumerate(steps)]
+
+
+def _shift(knowledge: Array) -> Floats:
+    """Each agent's distance from its start to the group's final mean; for labels, how many it changed."""
+    if knowledge.dtype.kind == "U":
+        return (knowledge[:, 0] != knowledge[:, -1]).sum(axis=-1).mean(axis=0)
+    return np.linalg.norm(knowledge[:, 0] - knowledge[:, -1].mean(axis=1, keepdims=True), axis=-1).mean(axis=0)
+
+
+def subgroup_measure(result: Result) -> str:
+    measures = result.batches.names("mean")
+    return (result.study.outcome and find(result.study.outcome.measure, measures)) or measures[-1]
+
+
+def subgroups(result: Result) -> Figure:
+    measure, by = subgroup_measure(result), result.study.variants[0].recording.by
+    lines = {group: _curves(result, "group", measure, group) for group in result.batches.group_names(0)[:MOST_PANELS]}
+    figure = grid_of([panels.curves(f"{by}: {group}", curves) for group, curves in lines.items()], legend(result.study))
+    limits = [axes.get_ylim() for axes in figure.axes if np.isfinite(axes.dataLim.y0)]
+    for axes in figure.axes:
+        axes.set_ylim(min(low for low, _ in limits), max(high for _, high in limits))
+    return figure
+
+
+def sweep(result: Result, measure: str) -> Figure:
+    """A heat map for each policy where two keys are swept, and else a panel for each key."""
+    comparison, keys = result.compare(), list(result.study.sweep)
+
+    def means(rows: pd.DataFrame, index: str, columns: str) -> pd.DataFrame:
+        return rows.pivot_table("mean", index, columns, observed=True, dropna=False)
+
+    if len(keys) == 2:
+        limits = comparison["mean"].min(), comparison["mean"].max()
+        policies = list(comparison.groupby("policy", observed=True))[:MOST_PANELS]
+        return grid_of(
+            [panels.heat_map(policy, means(rows, keys[1], keys[0]), limits) for policy, rows in policies], size=(4, 3.2)
+        )
+    tables = {key: means(comparison, key, "policy") for key in keys}
+    limits = (
+        min(table.min(axis=None) for table in tables.values()),
+        max(table.max(axis=None) for table in tables.values()),
+    )
+    return grid_of(
+        [panels.by_value(key, table, limits, measure) for key, table in tables.items()], result.study.policy_names
+    )
+
+
+def draw_study(study: Study) -> Figure:
+    """For the first replicate of each policy, each graph that carries a message, by who was reached and when."""
+    from bnsoc.reports.graph_picture import GraphPicture
+
+    pictures: dict[object, GraphPicture] = {}
+    drawn: list[Panel] = []
+    for variant in study.variants[: len(study.policy_names)]:
+        world, channels = variant.world(), optional(variant.rule, "channels", {})
+        record = simulate(variant.rule, world, Recording([variant.steps], agents=True)) if channels else {}
+        for column, names in (channels or {None: list(world.graphs)}).items():
+            for name in names:
+                graph = world.graphs[name]
+                if column is None and graph in pictures:
+                    continue
+                picture = pictures[graph] = pictures.get(graph) or GraphPicture(graph)
+                since = record["agent", column][0, 0] if column else None
+                title = f"{column.removesuffix('.since')} over {name}" if column else name
+                last = 0 if since is None else int(np.nan_to_num(since).max())
+                drawn.append(picture.panel(f"{variant.policy}: {title}" if study.policies else title, since, last))
+    if not drawn:
+        raise BnsocError("the study has no graphs to draw")
+    return grid_of(drawn[:MOST_PANELS], size=(4.3, 3.7))

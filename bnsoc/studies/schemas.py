@@ -1,0 +1,25 @@
+"""JSON Schemas, with which an editor completes and checks the three kinds of file."""
+
+from typing import Any, Literal, Union
+
+from pydantic import TypeAdapter, create_model
+
+from bnsoc.bayes.cpt import Cpt
+from bnsoc.core.parameters import Parameters
+from bnsoc.files.formats.yaml_network import NetworkFile
+from bnsoc.studies.registry import BUILT_IN, rule_named
+from bnsoc.studies.study import Study
+
+FileKind = Literal["network", "cpt", "study"]
+
+
+def schema(kind: FileKind) -> dict[str, Any]:
+    model: type[Parameters] = NetworkFile if kind == "network" else Cpt
+    if kind == "study":
+        rules = Union[tuple(map(rule_named, BUILT_IN))]  # type: ignore[valid-type]  # noqa: UP007
+        model = create_model("Study", __base__=Study, __doc__="A bnsoc study.", rule=(rules, ...))
+    found = TypeAdapter(model).json_schema()
+    if kind == "study":
+        outside = {"type": "object", "required": ["kind"], "properties": {"kind": {"not": {"enum": list(BUILT_IN)}}}}
+        found["properties"]["rule"]["anyOf"].append(outside)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **found}

@@ -1,0 +1,2 @@
+source: Invented.
+table: [0.4, 0.6]

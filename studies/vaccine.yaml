@@ -1,0 +1,41 @@
+# Every number here, and the survey, is invented for the tutorial.
+format: 1
+title: Which campaign raises vaccine uptake against a rumour? (invented numbers)
+description: >-
+  A rumour spreads among friends, passed on by those whom it worries. Advice spreads by word of mouth and social media,
+  passed on by those who mean to be vaccinated. Each campaign has 300 contacts to spend. All numbers are invented.
+agents: 1000
+survey: {path: data/vaccine_survey.csv, id: id, weight: weight}
+graphs:
+  friends: {kind: scale_free, degree: 6}
+  media: {kind: random}
+rule:
+  kind: diffusion
+  network: vaccine
+  messages:
+    Rumour:
+      over: friends
+      seeds: 2%
+      rate: 0.15
+      waning: 0.97
+      shared_if: {Worry: yes}
+    Advice:
+      over: [friends, media]
+      seeds: 0
+      rate: {friends: 0.04, media: 0.00002}
+      waning: 0.96
+      shares_for: 4
+      shared_if: {Intends: yes}
+policies:
+  no_campaign: {}
+  mailing:
+    rule.messages.Advice.seeds: [{agents: 300, at: 12}]
+  well_connected:
+    rule.messages.Advice.seeds: [{agents: 100, at: 2, target: hubs}, {agents: 200, at: 20, target: hubs}]
+  low_trust:
+    rule.messages.Advice.seeds: [{agents: 30, at: 9, until: 18, target: {Trust: low}}]
+record: {by: Trust}
+outcome: {measure: Uptake, over: mean, goal: max}
+steps: 30
+replicates: 40
+seed: 1
