@@ -15,7 +15,10 @@ AGENTS, SEEDS, CASCADES, STEPS = 100_000, 20, 400, 60
 def _cynetdiff(part: int, graph: bnsoc.Influence, rate: float, seeds: list[int], count: int) -> tuple[float, Any]:
     from cynetdiff.models import IndependentCascadeModel
 
-    starts, targets = array.array("I", graph.outgoing.starts[:-1].tolist()), array.array("I", graph.outgoing.blocks.tolist())
+    starts, targets = (
+        array.array("I", graph.outgoing.starts[:-1].tolist()),
+        array.array("I", graph.outgoing.blocks.tolist()),
+    )
     model = IndependentCascadeModel(starts, targets, activation_prob=rate, rng=part)
     model.set_seeds(seeds)
     model.advance_until_completion()
@@ -30,7 +33,9 @@ def _cynetdiff(part: int, graph: bnsoc.Influence, rate: float, seeds: list[int],
 def _study(graph: bnsoc.Influence, rate: float, seeds: list[int], replicates: int, seed: int) -> bnsoc.Study:
     message = bnsoc.Message(over="ties", rate=rate, shares_for=1, seeds=[{"target": seeds}])
     rule = bnsoc.Diffusion(messages={"news": message})
-    return bnsoc.Study(graphs={"ties": graph}, rule=rule, steps=STEPS, replicates=replicates, seed=seed, record={"every": STEPS})
+    return bnsoc.Study(
+        graphs={"ties": graph}, rule=rule, steps=STEPS, replicates=replicates, seed=seed, record={"every": STEPS}
+    )
 
 
 def _require_agreement(ours: Any, theirs: Any) -> None:
@@ -44,7 +49,9 @@ def _one(name: str, graph: bnsoc.Influence, rate: float) -> Figure:
     reached = table.loc[table["step"] == STEPS, "news.reached"]
     theirs, sizes = on_all_cores(_cynetdiff, graph, rate, seeds, CASCADES // 2)
     _require_agreement(reached, sizes)
-    return against(f"a cascade that reaches {reached.mean():.0%} of a {name} graph", ours / CASCADES, "CyNetDiff", theirs, 2)
+    return against(
+        f"a cascade that reaches {reached.mean():.0%} of a {name} graph", ours / CASCADES, "CyNetDiff", theirs, 2
+    )
 
 
 def _real_graph() -> Figure:
@@ -54,7 +61,14 @@ def _real_graph() -> Figure:
     table = _study(graph, 0.15, [graph.ids[1]], 50_000, 0).run().table
     ours, (_, theirs) = table.loc[table["step"] == STEPS, "news.reached"], _cynetdiff(0, graph, 0.15, [1], 50_000)
     _require_agreement(ours, theirs)
-    return Figure("mean reach on the Les Misérables graph", f"{ours.mean():.4f}", f"CyNetDiff: {np.mean(theirs):.4f}", "agree", "within sampling error", True)
+    return Figure(
+        "mean reach on the Les Misérables graph",
+        f"{ours.mean():.4f}",
+        f"CyNetDiff: {np.mean(theirs):.4f}",
+        "agree",
+        "within sampling error",
+        True,
+    )
 
 
 def measure() -> list[Figure]:

@@ -14,6 +14,20 @@ def measure() -> list[Figure]:
     draws, _ = timed(lambda study: study.run().compare(), lambda seed: fresh(seed, uncertainty=doubt), 3)
     run = f"a plain run: {duration(plain)}"
     return [
-        Figure("ranking every CPT entry through gene_meme", duration(ranking), run, f"{ranking / plain:.1f} runs", "under 10", ranking < 10 * plain),
-        Figure("200 draws of gene_meme's CPTs", duration(draws), run, f"{draws / plain:.0f} runs", "under 100", draws < 100 * plain),
+        Figure(
+            "ranking every CPT entry through gene_meme",
+            duration(ranking),
+            run,
+            f"{ranking / plain:.1f} runs",
+            "under 10",
+            ranking < 10 * plain,
+        ),
+        Figure(
+            "200 draws of gene_meme's CPTs",
+            duration(draws),
+            run,
+            f"{draws / plain:.0f} runs",
+            "under 100",
+            draws < 100 * plain,
+        ),
     ]

@@ -19,7 +19,10 @@ MESA_REPLICATES = 300
 def study(agents: int, replicates: int, seed: int) -> bnsoc.Study:
     """With more agents the rates shrink, so that a carrier still reaches as many and the spread is no instant one."""
     changes = {"agents": agents, "replicates": replicates, "seed": seed, "policies": None}
-    rates = {f"rule.messages.{name}.rate": rate * 90 / agents for name, (_, _, rate) in zip(("HAdv", "Ad"), MESSAGES, strict=True)}
+    rates = {
+        f"rule.messages.{name}.rate": rate * 90 / agents
+        for name, (_, _, rate) in zip(("HAdv", "Ad"), MESSAGES, strict=True)
+    }
     return bnsoc.Study.load("gene_meme", changes | rates)
 
 
@@ -47,7 +50,9 @@ def _mesa(part: int, agents: int, replicates: int, table: np.ndarray) -> tuple[f
         def step(self, chances: list[float], levels: list[int], draw: Any) -> None:
             self.advice = self.advice or draw() < chances[0]
             self.advert = self.advert or draw() < chances[1]
-            self.react, self.act = answers[(levels[0] if self.advice else 2, levels[1] if self.advert else 2, *self.traits)]
+            self.react, self.act = answers[
+                (levels[0] if self.advice else 2, levels[1] if self.advert else 2, *self.traits)
+            ]
 
     def run(seed: int, size: int) -> list[list[float]]:
         model = mesa.Model(seed=seed)
@@ -57,8 +62,12 @@ def _mesa(part: int, agents: int, replicates: int, table: np.ndarray) -> tuple[f
                 setattr(person, name, True)
         rows, carriers = [], [0, 0]
         for step in range(STEPS + 1):
-            chances = [1 - (1 - rate * 90 / size) ** count for count, (_, _, rate) in zip(carriers, MESSAGES, strict=True)]
-            model.agents.do("step", chances, [_level(energy * WANING**step) for _, energy, _ in MESSAGES], model.random.random)
+            chances = [
+                1 - (1 - rate * 90 / size) ** count for count, (_, _, rate) in zip(carriers, MESSAGES, strict=True)
+            ]
+            model.agents.do(
+                "step", chances, [_level(energy * WANING**step) for _, energy, _ in MESSAGES], model.random.random
+            )
             carriers = [sum(person.advice for person in people), sum(person.advert for person in people)]
             rows.append([carriers[0] / size, sum(p.react for p in people) / size, sum(p.act for p in people) / size])
         return rows
@@ -96,15 +105,19 @@ def _numpy_part(part: int, agents: int, replicates: int, table: np.ndarray) -> t
 
 
 def _one(agents: int, replicates: int, table: np.ndarray) -> list[Figure]:
-    ours, result = timed(lambda seed: study(agents, replicates, seed).run().table)
+    ours, result = timed(lambda fresh: fresh.run().table, lambda seed: study(agents, replicates, seed), 9)
     expected = result.groupby("step")[["HAdv.reached", "React", "Act"]].mean().to_numpy()
     job, figures = f"gene_meme, {agents:,} agents x {replicates:,}", []
     peers = ("Mesa", _mesa, min(replicates, MESA_REPLICATES), 50), ("NumPy script", _numpy_part, -(-replicates // 2), 2)
     for peer, function, share, target in peers:
-        seconds, answers = on_all_cores(function, agents, share, table) if replicates > 1 else function(0, agents, 1, table)
+        seconds, answers = (
+            on_all_cores(function, agents, share, table) if replicates > 1 else function(0, agents, 1, table)
+        )
         # One large run's timing hangs on its first few contacts, so it is compared once the spread is over.
         steps = slice(None) if replicates > 1 else slice(25, None)
-        np.testing.assert_allclose((np.mean(answers, axis=0) if replicates > 1 else answers)[steps], expected[steps], atol=0.02)
+        np.testing.assert_allclose(
+            (np.mean(answers, axis=0) if replicates > 1 else answers)[steps], expected[steps], atol=0.02
+        )
         figures.append(against(job, ours, peer, seconds * replicates, target))
     return figures
 

@@ -40,7 +40,9 @@ def _sparse(agents: int) -> tuple[float, float]:
 
 
 def measure() -> list[Figure]:
-    ours, table = timed(lambda seed: bnsoc.Study.load("knowledge_creation", {"replicates": 1, "seed": seed}).run().table, repeats=3)
+    ours, table = timed(
+        lambda seed: bnsoc.Study.load("knowledge_creation", {"replicates": 1, "seed": seed}).run().table, repeats=3
+    )
     theirs, closeness = timed(_numpy, repeats=3)
     np.testing.assert_allclose([closeness, table["closeness"].iloc[-1]], -0.169, atol=0.11)
     (_, half), (seconds, whole) = (in_new_process(_sparse, agents) for agents in (50_000, 100_000))

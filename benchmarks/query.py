@@ -22,7 +22,9 @@ def _one(network: bnsoc.Network, target: str, observed: list[str]) -> tuple[floa
         return sample(network, QUERIES, seed, observed).to_dict("records")
 
     ours, answers = timed(lambda cases: [network.query([target], case)[target] for case in cases], fresh, 3)
-    theirs, expected = timed(lambda cases: [inference.query([target], case, show_progress=False) for case in cases], fresh, 3)
+    theirs, expected = timed(
+        lambda cases: [inference.query([target], case, show_progress=False) for case in cases], fresh, 3
+    )
     np.testing.assert_allclose(answers, [factor.values for factor in expected], atol=1e-9)
     return ours / QUERIES, theirs / QUERIES
 

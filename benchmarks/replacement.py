@@ -9,7 +9,12 @@ AGENTS, REPLACEMENTS, DISCOUNT, CONCENTRATION = 10_000, 500_000, 0.7, 4
 
 
 def _plain(seed: int) -> int:
-    draw, names, bearers, invented = random.Random(seed).random, list(range(AGENTS)), dict.fromkeys(range(AGENTS), 1), AGENTS
+    draw, names, bearers, invented = (
+        random.Random(seed).random,
+        list(range(AGENTS)),
+        dict.fromkeys(range(AGENTS), 1),
+        AGENTS,
+    )
     for step in range(REPLACEMENTS):
         slot = step % AGENTS
         bearers[names[slot]] -= 1
@@ -28,7 +33,9 @@ def _plain(seed: int) -> int:
 
 def measure() -> list[Figure]:
     changes = {"replicates": 1, "steps": 1, "rule.replacements_per_step": REPLACEMENTS}
-    ours, table = timed(lambda study: study.run().table, lambda seed: bnsoc.Study.load("baby_names", changes | {"seed": seed}), 15)
+    ours, table = timed(
+        lambda study: study.run().table, lambda seed: bnsoc.Study.load("baby_names", changes | {"seed": seed}), 15
+    )
     theirs, names = timed(_plain)
     assert 1800 < names < 3350
     assert 1800 < table["names"].iloc[-1] < 3350

@@ -6,7 +6,10 @@ from benchmarks.measuring import Figure, duration, in_new_process, peak_gigabyte
 
 def _gene_meme(agents: int) -> tuple[float, float]:
     """The bundled study, with all three policies and their graphs."""
-    seconds, _ = timed(lambda seed: bnsoc.Study.load("gene_meme", {"agents": agents, "replicates": 1, "seed": seed}).run().table, repeats=3)
+    seconds, _ = timed(
+        lambda seed: bnsoc.Study.load("gene_meme", {"agents": agents, "replicates": 1, "seed": seed}).run().table,
+        repeats=3,
+    )
     return seconds, peak_gigabytes()
 
 
@@ -33,7 +36,21 @@ def measure() -> list[Figure]:
     sparse = "1,000,000 agents, 10,000,000 ties, two messages with `shared_if`"
     return [
         Figure("gene_meme, 10,000,000 agents: memory", f"{memory:.2f} GB", "", "", "under 2 GB", memory < 2),
-        Figure("the same: time", duration(large), f"1,000,000 agents: {duration(small)}", times(large / small), "at most 12x", large <= 12 * small),
+        Figure(
+            "the same: time",
+            duration(large),
+            f"1,000,000 agents: {duration(small)}",
+            times(large / small),
+            "at most 12x",
+            large <= 12 * small,
+        ),
         Figure(f"{sparse}: memory", f"{held:.2f} GB", "", "", "under 1 GB", held < 1),
-        Figure("the same: time", duration(whole), f"a quarter the size: {duration(quarter)}", times(whole / quarter), "linear: about 4x", whole <= 5 * quarter),
+        Figure(
+            "the same: time",
+            duration(whole),
+            f"a quarter the size: {duration(quarter)}",
+            times(whole / quarter),
+            "linear: about 4x",
+            whole <= 5 * quarter,
+        ),
     ]

@@ -15,8 +15,8 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """For a helper in an inner loop: a real call would count references to each array that it is given."""
-    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+    """For a helper in an inner loop. It cannot allocate, and so need not count references to the arrays it is given."""
+    return cast(F, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
 def summing_kernel(function: F) -> F:

@@ -109,7 +109,7 @@ def sparse_graph(
     """From distinct ties between different agents."""
     keys = np.empty((1 + both_ways, len(sources)), np.int64)
     for row, ends in zip(keys, ((targets, sources), (sources, targets)), strict=False):
-        row[:] = storage.pack(*ends)
+        storage.pack(*ends, out=row)
     flat = keys.reshape(-1)
     if weights is not None and not (weights == 1).all():
         weights = weights.take(np.argsort(flat), mode="wrap")
@@ -117,7 +117,7 @@ def sparse_graph(
         weights = None
     flat.sort()
     ties = storage.ties_from_sorted(flat, weights, len(diagonal))
-    return Influence(np.arange(len(diagonal) + 1), ties, diagonal, both_ways, ids)
+    return Influence(np.arange(len(diagonal) + 1, dtype=np.int32), ties, diagonal, both_ways, ids)
 
 
 def from_networkx(graph: nx.Graph) -> Influence:

@@ -33,7 +33,7 @@ class Influence:
     def from_matrix(cls, matrix: Floats, ids: pd.Index | None = None) -> Influence:
         rows, columns = np.nonzero((matrix != 0) & ~np.eye(len(matrix), dtype=bool))
         ties = storage.ties_from_sorted(storage.pack(rows, columns), matrix[rows, columns], len(matrix))
-        return cls(np.arange(len(matrix) + 1), ties, matrix.diagonal().copy(), ids=ids)
+        return cls(np.arange(len(matrix) + 1, dtype=np.int32), ties, matrix.diagonal().copy(), ids=ids)
 
     def __repr__(self) -> str:
         return f"<Influence: {self.size:,} agents>"

@@ -31,17 +31,28 @@ class Sources(NamedTuple):
     diagonal: Floats
 
 
-def pack(rows: Ints, columns: Ints) -> Ints:
+def pack(rows: Ints, columns: Ints, out: Ints | None = None) -> Ints:
     """One integer for each pair, which sorts by row and then by column."""
-    keys = rows.astype(np.int64)
-    keys <<= 32
+    keys = np.left_shift(rows, 32, out=out, dtype=np.int64)
     keys |= columns
     return keys
 
 
 def ties_from_sorted(keys: Ints, weights: Floats | None, blocks: int) -> Ties:
-    starts = np.searchsorted(keys, np.arange(blocks + 1, dtype=np.int64) << 32)
-    return Ties(starts, keys.astype(np.uint32), np.empty(0) if weights is None or (weights == 1).all() else weights)
+    starts, columns = np.empty(blocks + 1, np.int32), np.empty(len(keys), np.uint32)
+    _unpack(keys, starts, columns)
+    return Ties(starts, columns, np.empty(0) if weights is None or (weights == 1).all() else weights)
+
+
+@kernel
+def _unpack(keys: Ints, starts: Ints, columns: Ints) -> None:
+    row = 0
+    for tie in range(len(keys)):
+        columns[tie] = keys[tie] & 0xFFFFFFFF
+        while row <= keys[tie] >> 32:
+            starts[row] = tie
+            row += 1
+    starts[row:] = len(keys)
 
 
 @inlined
@@ -51,10 +62,11 @@ def weight_of(weights: Floats, tie: int) -> float:
 
 @kernel
 def transposed(starts: Ints, blocks: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-    ends = np.zeros(len(starts) + 1, np.int64)
+    ends = np.zeros(len(starts) + 1, np.int32)
     for block in blocks:
         ends[block + 2] += 1
-    ends = np.cumsum(ends)
+    for block in range(1, len(ends)):
+        ends[block] += ends[block - 1]
     rows, moved = np.empty_like(blocks), np.empty_like(weights)
     for row in range(len(starts) - 1):
         for tie in range(starts[row], starts[row + 1]):

@@ -20,7 +20,7 @@ Keys = NDArray[np.uint64]
 Shape = int | tuple[int, ...] | None
 
 
-@kernel
+@inlined
 def bits(key: Any, position: Any) -> Any:
     """64 random bits: SplitMix64's output at `position` of the sequence that starts at `key`."""
     z = np.uint64(key) + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
@@ -29,13 +29,13 @@ def bits(key: Any, position: Any) -> Any:
     return z ^ (z >> np.uint64(31))
 
 
-@kernel
+@inlined
 def uniform(key: Any, position: Any) -> float:
     """In [0, 1)."""
     return np.int64(bits(key, position) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
 
 
-@kernel
+@inlined
 def normal(key: Any, position: Any) -> float:
     """Uses the draws at 2 * position and the next."""
     radius = math.sqrt(-2 * math.log(1 - uniform(key, 2 * position)))
@@ -108,27 +108,32 @@ def _fill_normal(keys: Keys, draws: Floats) -> None:
 
 
 @inlined
-def count_at_most(cumulative: Floats, length: int, value: float) -> int:
-    """How many of the first `length` ascending numbers are at most `value`, without a branch on the data."""
-    first = 0
-    while length > 1:
-        half = length >> 1
-        first += half * (cumulative[np.uint64(first + half - 1)] <= value)
+def find_in(cuts: Floats, values: Floats, places: Ints) -> None:
+    """For each value, how many of the ascending `cuts` are at most that. All values move together, so it vectorises."""
+    for position in range(len(values)):
+        places[position] = 0
+    length = len(cuts)
+    if length <= 12:
+        for cut in cuts:
+            for position in range(len(values)):
+                places[position] += cut <= values[position]
+        return
+    while length:
+        half = max(length >> 1, 1)
+        for position in range(len(values)):
+            places[position] += half * (cuts[np.uint64(places[position] + half - 1)] <= values[position])
         length -= half
-    return first + (length > 0 and cumulative[np.uint64(first)] <= value)
 
 
 @kernel
 def _fill_choice(keys: Keys, cuts: Floats, draws: Ints) -> None:
+    values, places = np.empty(1024), np.empty(1024, np.int64)
     for run in range(len(keys)):
         key = keys[run]
-        for position in range(draws.shape[1]):
-            draws[run, position] = count_at_most(cuts, len(cuts), uniform(key, position))
-
-
-@inlined
-def shuffle_front(key: Any, items: Any, length: int, count: int) -> None:
-    """Make the first `count` of `length` items a random sample in random order. A larger count extends a smaller."""
-    for position in range(min(count, length)):
-        other = np.uint64(position + int(uniform(key, position) * (length - position)))
-        items[position], items[other] = items[other], items[position]
+        for first in range(0, draws.shape[1], len(values)):
+            part = draws[run, first : first + len(values)]
+            for position in range(len(part)):
+                values[position] = uniform(key, first + position)
+            find_in(cuts, values[: len(part)], places)
+            for position in range(len(part)):
+                part[position] = places[position]

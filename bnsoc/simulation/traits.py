@@ -11,7 +11,7 @@ from bnsoc.bayes.cpt import rescaled, row_fault
 from bnsoc.core.arrays import Ints, code_type
 from bnsoc.core.kernels import kernel
 from bnsoc.core.parameters import Name, Names, NonNegative, Number, Parameters, Positive
-from bnsoc.simulation.streams import Keys, Streams, shuffle_front
+from bnsoc.simulation.streams import Keys, Streams, uniform
 
 
 class Normal(Parameters):
@@ -73,8 +73,7 @@ def _balanced(sizes: Mapping[str, int], rng: Streams) -> dict[str, Ints]:
         states = (within + within // min(math.lcm(before, size), period)) % size
         # Turning the states at random decides who gets the odd agents.
         turned = (states + rng.integers(f"trait {name}", size, 1)) % size
-        drawn[name] = np.empty(places.shape, code_type(size))
-        _look_up(turned.astype(code_type(size)), places, drawn[name])
+        drawn[name] = recoded(places, turned.astype(code_type(size)))
         before *= size
     return drawn
 
@@ -86,11 +85,20 @@ def _deal(keys: Keys, period: int, places: Ints) -> None:
         for agent in range(places.shape[1]):
             places[run, agent] = place
             place = place + 1 if place + 1 < period else 0
-        shuffle_front(keys[run], places[run], places.shape[1], places.shape[1])
+            other = np.uint64(int(uniform(keys[run], agent) * (agent + 1)))
+            places[run, agent], places[run, other] = places[run, other], places[run, agent]
+
+
+def recoded(codes: Ints, tables: Ints) -> Ints:
+    """tables[run, codes[run, agent]], without the copy of `codes` in 64 bits that NumPy would make."""
+    found = np.empty(codes.shape, tables.dtype)
+    _look_up(codes, tables, found)
+    return found
 
 
 @kernel
-def _look_up(states: Ints, places: Ints, codes: Ints) -> None:
-    for run in range(len(places)):
-        for agent in range(places.shape[1]):
-            codes[run, agent] = states[run, places[run, agent]]
+def _look_up(codes: Ints, tables: Ints, found: Ints) -> None:
+    for run in range(len(codes)):
+        table = tables[min(run, len(tables) - 1)]
+        for agent in range(codes.shape[1]):
+            found[run, agent] = table[codes[run, agent]]

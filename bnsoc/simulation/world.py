@@ -12,6 +12,7 @@ from bnsoc.core.names import match
 from bnsoc.graphs.influence import Influence
 from bnsoc.simulation.population import Population
 from bnsoc.simulation.streams import Streams
+from bnsoc.simulation.traits import recoded
 
 
 class Graphs(Mapping[str, Influence]):
@@ -77,7 +78,7 @@ class World:
         for trait, (node, positions) in self.population.bindings.items():
             evidence[node] = self.traits[trait]
             if positions != tuple(range(len(positions))):
-                evidence[node] = np.array([*positions, -1], code_type(max(positions)))[evidence[node]]
+                evidence[node] = recoded(evidence[node], np.array([positions], code_type(max(positions))))
         return evidence
 
     @cached_property

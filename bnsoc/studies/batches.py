@@ -1,7 +1,7 @@
 """A study's finished batches, read back a block at a time as arrays and as tables."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +9,12 @@ import pandas as pd
 
 from bnsoc.core.arrays import Array, Floats
 from bnsoc.simulation.recording import Record
+from bnsoc.studies.columns import Columns
 from bnsoc.studies.jobs import Job
 from bnsoc.studies.store import Store
 from bnsoc.studies.variants import Variant
 
 BLANK_GROUP = "(blank)"
-Columns = dict[str, Any]
 
 
 class Block(NamedTuple):
@@ -31,7 +31,11 @@ class Batches:
         self.variants, self.store = variants, store
         self.jobs = [list(group) for _, group in itertools.groupby(jobs, lambda job: job.variant)]
         labels = [{"policy": variant.policy, **variant.point} for variant in variants]
-        self.labels = pd.DataFrame({key: _column([label[key] for label in labels]) for key in labels[0]})
+        self._labels = {key: _column([label[key] for label in labels]) for key in labels[0]}
+
+    @property
+    def labels(self) -> pd.DataFrame:
+        return pd.DataFrame(self._labels)
 
     def blocks(self, variant: int, *sections: str) -> Iterator[Block]:
         """In the order of draw, then replicate; so batches that share several draws are joined."""
@@ -84,14 +88,14 @@ class Batches:
             steps, groups = np.array(sorted(variant.recording.steps)), self.group_names(number)
             section = "group" if by else "mean"
             for block in self.blocks(number, section, "members"):
-                shape = len(block.draws), len(block.replicates), len(steps), *([len(groups)] if by else [])
-                columns = self._labels(block, shape) | {"step": _along(steps, 2, shape)}
+                columns = self._labelled(block, len(steps), *([len(groups)] if by else []))
+                columns.add_along("step", steps, 2)
                 if by:
-                    columns[_unused(by, columns)] = _coded(_along(np.arange(len(groups)), 3, shape), groups)
+                    columns.add_along(by, np.arange(len(groups)), 3, groups)
                     members = next(values for key, values in block.record.items() if key[0] == "members")
-                    columns[_unused("agents", columns)] = _flat(members[:, :, None], shape)
+                    columns.add("agents", members[:, :, None])
                 for name in measures:
-                    columns[_unused(name, columns)] = _flat(block.record.get((section, name), np.nan), shape)
+                    columns.add(name, block.record.get((section, name), np.nan))
                 yield columns
 
     def agent_columns(self, variants: Sequence[int]) -> Iterator[Columns]:
@@ -99,34 +103,25 @@ class Batches:
         for number in variants:
             population = self.variants[number].population
             for block in self.blocks(number, "trait", "agent"):
-                shape = len(block.draws), len(block.replicates), population.size
-                positions = _along(np.arange(population.size), 2, shape)
-                columns = self._labels(block, shape)
-                columns["agent"] = positions if population.ids is None else _coded(positions, population.ids)
+                columns = self._labelled(block, population.size)
+                columns.add_along("agent", np.arange(population.size), 2, population.ids)
                 for name in traits:
-                    codes = _flat(block.record.get(("trait", name), -1), shape)
-                    columns[_unused(name, columns)] = _coded(codes, population.states.get(name, ()))
+                    columns.add(name, block.record.get(("trait", name), -1), population.states.get(name, ()))
                 for name in own:
-                    columns[_unused(name, columns)] = _flat(block.record.get(("agent", name), np.nan), shape)
+                    columns.add(name, block.record.get(("agent", name), np.nan))
                 yield columns
 
-    def _labels(self, block: Block, shape: tuple[int, ...]) -> Columns:
-        rows = int(np.prod(shape))
-        columns = {
-            key: column.array[block.variant : block.variant + 1].repeat(rows) for key, column in self.labels.items()
-        }
+    def _labelled(self, block: Block, *inner: int) -> Columns:
+        columns = Columns((len(block.draws), len(block.replicates), *inner))
+        for key, labels in self._labels.items():
+            if isinstance(labels, pd.Categorical):
+                columns.add(key, labels.codes[block.variant], labels.categories)
+            else:
+                columns.add(key, labels[block.variant])
         if self.variants[block.variant].draws:
-            columns["draw"] = _along(np.arange(block.draws.start, block.draws.stop), 0, shape)
-        return columns | {"replicate": _along(np.arange(block.replicates.start, block.replicates.stop), 1, shape)}
-
-
-def as_frame(blocks: Sequence[Columns]) -> pd.DataFrame:
-    def joined(parts: list[Any]) -> Any:
-        if all(isinstance(part, pd.Categorical) for part in parts):
-            return pd.api.types.union_categoricals(parts)
-        return np.concatenate(parts)
-
-    return pd.DataFrame({name: joined([block[name] for block in blocks]) for name in blocks[0]}, copy=False)
+            columns.add_along("draw", np.arange(block.draws.start, block.draws.stop), 0)
+        columns.add_along("replicate", np.arange(block.replicates.start, block.replicates.stop), 1)
+        return columns
 
 
 def _column(values: list[Any]) -> Any:
@@ -134,20 +129,3 @@ def _column(values: list[Any]) -> Any:
         return np.array(values)
     texts = list(map(str, values))
     return pd.Categorical(texts, categories=list(dict.fromkeys(texts)))
-
-
-def _flat(values: Any, shape: tuple[int, ...]) -> Array:
-    return np.broadcast_to(values, shape).reshape(-1)
-
-
-def _along(values: Array, axis: int, shape: tuple[int, ...]) -> Array:
-    return _flat(values.reshape(-1, *[1] * (len(shape) - axis - 1)), shape)
-
-
-def _coded(codes: Array, names: Sequence[str] | pd.Index) -> pd.Categorical:
-    return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)
-
-
-def _unused(name: str, columns: Mapping[str, Any]) -> str:
-    """A measure or a trait may be named like a column before it, such as `policy`."""
-    return _unused(f"{name}_", columns) if name in columns else name

@@ -12,7 +12,7 @@ from bnsoc.studies.variants import Variant
 
 MOST_LOAD = 2**20
 """Agents x effort in a batch: large enough to hide Python's cost per step, small enough to stay in the cache."""
-LEAST_LOAD = 2**15
+LEAST_LOAD = 2**18
 LONG_JOB = 2**27
 MOST_ROWS = 2**21
 MOST_AGENT_DRAWS = 2**25

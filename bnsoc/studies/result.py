@@ -16,7 +16,8 @@ from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import match
 from bnsoc.studies import comparison
 from bnsoc.studies.agent import Agent
-from bnsoc.studies.batches import Batches, as_frame
+from bnsoc.studies.batches import Batches
+from bnsoc.studies.columns import as_frame
 from bnsoc.studies.jobs import Job
 from bnsoc.studies.store import Store
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 Factor = tuple[int, int]
 
-WORTH_A_SECOND_ORDER = 1e6
+WORTH_A_SECOND_ORDER = 3e4
 COST_OF_A_MOVE = 4_000
 """Multiplications that take as long as one trial move of the search, which may cost about what the query does."""
 MOST_MOVES = 300_000

@@ -66,32 +66,34 @@ class Minds:
             stride //= size
             if node in self.messages:
                 carriers, levels = self.messages[node]
-                digits = levels.state_at(np.append(carriers.energy_by_age, 0)) * np.uint32(stride)
+                digits = (levels.state_at(np.append(carriers.energy_by_age, 0)) * stride).astype(np.uint16)
                 self.digits[node] = digits[:-1], int(digits[-1])
                 self.settled_by[node] = np.flatnonzero(np.diff(digits[:-1])).max(initial=-1) + 1
             else:
                 profile += np.multiply(world.evidence[node], stride, dtype=np.uint16, casting="unsafe")
                 profile += np.uint16(stride * (node in world.blanks))
-        self.profile, self.index = profile, np.empty_like(profile)
+        self.profile, self.indexes = profile, [np.empty_like(profile) for _ in self.messages]
         return Answers(world.network, cases, self.wiring.outputs)
 
     def _may_have_changed(self, root: str) -> bool:
-        carriers, _ = self.messages[root]
-        return (
-            carriers.last_change == carriers.step or carriers.age_of(carriers.last_change + 1) <= self.settled_by[root]
-        )
+        carriers, (digits, _) = self.messages[root][0], self.digits[root]
+        if carriers.last_change == carriers.step:
+            return True
+        if carriers.launch is None:
+            return bool(carriers.step - carriers.last_change <= self.settled_by[root])
+        return bool(digits[carriers.youngest_age()] != digits[max(carriers.youngest_age() - 1, 0)])
 
     def _think(self, before: Beliefs | None) -> Beliefs:
         if self.table is not None:
             base = self.profile
-            for root, (carriers, _) in self.messages.items():
-                kernels.add_digit(base, carriers.spread.clock, *self.digits[root], *carriers.age_terms(), self.index)
-                base = self.index
+            for (root, (carriers, _)), index in zip(self.messages.items(), self.indexes, strict=True):
+                kernels.add_digit(base, carriers.spread.clock, carriers.by_clock(*self.digits[root]), index)
+                base = index
             return Beliefs(self.table, base)
         do, distribution = {}, {root: self._fed_back(root, loop, before) for root, loop in self.wiring.loops.items()}
         for root, (carriers, levels) in self.messages.items():
             at = levels.blend_at if carriers.message.blend else levels.state_at
-            inputs = carriers.by_age(at(carriers.energy_by_age[: carriers.step + 2]), at(np.zeros(1))[0])
+            inputs = carriers.per_agent(at(carriers.energy_by_age[: carriers.step + 2]), at(np.zeros(1))[0])
             (distribution if carriers.message.blend else do)[root] = inputs
         return Beliefs.of_agents(self.world, self.wiring.outputs, do=do, distribution=distribution)
 

@@ -82,7 +82,7 @@ class Diffusion(Parameters):
 
     def agent_columns(self, state: State) -> Mapping[str, Array]:
         clocks = {carriers.name: carriers.spread.clock for carriers in state.messages}
-        return {f"{name}.since": np.where(clock > 0, clock - 1, np.nan) for name, clock in clocks.items()}
+        return {f"{name}.since": np.where(clock > 0, clock - 1.0, np.nan) for name, clock in clocks.items()}
 
     def beliefs(self, state: State) -> Beliefs | None:
         return state.minds.beliefs if state.minds else None

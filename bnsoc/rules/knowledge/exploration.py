@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnsoc.core.arrays import Bools, Floats
-from bnsoc.core.kernels import inlined, kernel
-from bnsoc.simulation.streams import bits, count_at_most, normal, uniform
+from bnsoc.core.kernels import inlined
+from bnsoc.simulation.streams import bits, normal, uniform
 
 
 class Curiosity(NamedTuple):
@@ -21,32 +21,32 @@ class Curiosity(NamedTuple):
     labelled: bool
 
 
-@kernel
+@inlined
 def explore(
-    old: Floats, new: Floats, agent: int, known: Bools, samples: int, curiosity: Curiosity, key: Any, counts: Floats
+    old: Floats, new: Floats, known: Bools, samples: int, curiosity: Curiosity, key: Any, counts: Floats
 ) -> None:
-    """Try a concept near one's own, at an experience near a known one; anywhere, if none is known."""
-    nearness, experiences, total = curiosity.nearness, len(counts), 0.0
-    for experience in range(experiences):
-        total += known[agent, experience] * nearness[experience, -1]
+    """One agent tries concepts near its own, at experiences near known ones; anywhere, if it knows none."""
+    nearness, total = curiosity.nearness, 0.0
+    for experience in range(len(known)):
+        total += known[experience] * nearness[experience, -1]
     for sample in range(samples):
         own = bits(key, sample)
-        left, experience = uniform(own, 0) * total, int(uniform(own, 1) * experiences)
-        for start in range(experiences if total else 0):
-            if known[agent, start]:
-                experience = (
-                    count_at_most(nearness[start], experiences - 1, left) if left < nearness[start, -1] else start
-                )
-                left -= nearness[start, -1]
-                if left < 0:
-                    break
+        left, experience = uniform(own, 0) * total, int(uniform(own, 1) * len(known))
+        for start in range(len(known) if total else 0):
+            if known[start] and left < nearness[start, -1]:
+                experience = 0
+                for passed in range(len(known) - 1):
+                    experience += nearness[start, passed] <= left
+                break
+            left -= known[start] * nearness[start, -1]
         counts[experience] += 1
         if curiosity.labelled:
-            new[agent, experience, _label_near(old[agent, experience], curiosity.concept_sd, uniform(own, 2))] += 1
+            new[experience, _label_near(old[experience], curiosity.concept_sd, uniform(own, 2))] += 1
         else:
-            for component in range(old.shape[2]):
-                centre = old[agent, experience, component]
-                new[agent, experience, component] += _truncated_normal(bits(own, 2 + component), centre, curiosity)
+            for component in range(old.shape[1]):
+                new[experience, component] += _truncated_normal(
+                    bits(own, 2 + component), old[experience, component], curiosity
+                )
 
 
 @inlined
@@ -66,16 +66,19 @@ def _truncated_normal(key: Any, centre: float, curiosity: Curiosity) -> float:
         attempt += 1
 
 
-@kernel
+@inlined
 def _label_near(current: Floats, sd: float, draw: float) -> int:
     """The normal law on one-hot labels: another label is at squared distance 2, and all are equally far from none."""
-    other = math.exp(-1 / sd**2) if current.any() else 1.0
-    left = draw * (current.sum() + other * (len(current) - current.sum()))
-    for label in range(len(current)):
+    held = 0.0
+    for component in current:
+        held += component
+    other = math.exp(-1 / sd**2) if held else 1.0
+    left = draw * (held + other * (len(current) - held))
+    for label in range(len(current) - 1):
         left -= 1.0 if current[label] else other
         if left < 0:
             return label
-    return int(current.argmax())
+    return len(current) - 1
 
 
 def with_endless_exploration(social: Floats, old: Floats, curiosity: Curiosity) -> Floats:

@@ -9,9 +9,11 @@ from bnsoc.core.arrays import Bools, Floats, Ints
 from bnsoc.core.kernels import inlined, kernel
 from bnsoc.graphs.storage import Sources, list_sources
 from bnsoc.rules.knowledge.exploration import Curiosity, explore
-from bnsoc.simulation.streams import Keys, bits, count_at_most
+from bnsoc.simulation.streams import Keys, bits, find_in
 
 LOG_HALF = math.log(0.5)
+_AT_ONCE = 256
+Scratch = tuple[Floats, Floats, Ints, Ints]
 
 
 class Standing(NamedTuple):
@@ -22,7 +24,7 @@ class Standing(NamedTuple):
     log_floor: float
 
 
-@kernel
+@inlined
 def _assess(knowledge: Floats, log_likelihood: Floats, known: Bools, knows_all: Bools, totals: Floats) -> None:
     """For one run. An experience that an agent has not conceptualised has likelihood 1/2."""
     for agent in range(len(knowledge)):
@@ -73,6 +75,7 @@ def learn(
     known, knows_all, totals = np.empty((agents, experiences), np.bool_), np.empty(agents, np.bool_), np.empty(agents)
     sources, weights, logs = np.empty(agents, np.uint32), np.empty(agents), np.empty(agents)
     counts, edge = np.empty(experiences), 0
+    scratch = counts, np.empty(_AT_ONCE), np.empty(_AT_ONCE, np.uint64), np.empty(_AT_ONCE, np.int64)
     for run in range(len(knowledge)):
         old, new = knowledge[run], learned[run]
         log_likelihood, log_penalty = standing.log_likelihood[run], standing.log_penalty[run]
@@ -94,48 +97,49 @@ def learn(
                 edge += count
             if count == 0:
                 sources[0], weights[0], count, total = agent, 1.0, 1, 1.0
-            for experience in range(experiences):
-                counts[experience] = 0 if samples else total
-                for component in range(components):
-                    new[agent, experience, component] = 0
+            counts[:] = 0 if samples else total
+            sums, before = new[agent].reshape(-1), old[agent].reshape(-1)
+            sums[:] = 0
             if samples:
-                _sample(
-                    old, new, agent, known, sources, weights, count, samples, curiosity, bits(keys[run], agent), counts
-                )
+                key, social = bits(keys[run], agent), 1 - curiosity.share
+                alone = _sample(old, new[agent], sources, weights[:count], samples, social, key, scratch)
+                if alone:
+                    explore(old[agent], new[agent], known[agent], alone, curiosity, bits(key, samples), counts)
             else:
                 for s in range(count):
-                    for experience in range(experiences):
-                        for component in range(components):
-                            new[agent, experience, component] += weights[s] * old[sources[s], experience, component]
-            for experience in range(experiences):
-                for component in range(components):
-                    mean = new[agent, experience, component] / counts[experience]
-                    new[agent, experience, component] = (
-                        mean if counts[experience] else old[agent, experience, component]
-                    )
+                    theirs = old[sources[s]].reshape(-1)
+                    for entry in range(len(sums)):
+                        sums[entry] += weights[s] * theirs[entry]
+            for component in range(components):
+                for experience in range(experiences):
+                    entry = experience * components + component
+                    sums[entry] = sums[entry] / counts[experience] if counts[experience] else before[entry]
 
 
 @inlined
 def _sample(
-    old: Floats, new: Floats, agent: int, known: Bools, sources: Ints, weights: Floats, count: int, samples: int,
-    curiosity: Curiosity, key: Any, counts: Floats,
-) -> None:  # fmt: skip
-    """Add up `samples` pairs of an experience and a concept."""
-    for s in range(1, count):
+    old: Floats, new: Floats, sources: Ints, weights: Floats, samples: int, social: float, key: Any, scratch: Scratch
+) -> int:
+    """Add up the social pairs among `samples`, and return how many are left to individual learning."""
+    counts, draws, experiences, picks = scratch
+    for s in range(1, len(weights)):
         weights[s] += weights[s - 1]
-    social, alone = 1 - curiosity.share, 0
-    scale = weights[count - 1] / social if social else 0.0
-    for sample in range(samples):
-        random = bits(key, sample)
-        draw = np.int64(random >> np.uint64(28)) * 2.0**-36
-        if draw >= social:
-            alone += 1
-            continue
-        source = sources[np.uint64(count_at_most(weights, count - 1, draw * scale))]
-        experience = ((random & np.uint64(2**28 - 1)) * np.uint64(len(counts))) >> np.uint64(28)
-        counts[experience] += 1
-        new[agent, experience, 0] += old[source, experience, 0]
-        for component in range(1, old.shape[2]):
-            new[agent, experience, component] += old[source, experience, component]
-    if alone:
-        explore(old, new, agent, known, alone, curiosity, bits(key, samples), counts)
+    scale, alone = weights[-1] / social if social else 0.0, 0
+    for first in range(0, samples, len(draws)):
+        size = min(len(draws), samples - first)
+        for sample in range(size):
+            random = bits(key, first + sample)
+            draw = np.int64(random >> np.uint64(28)) * 2.0**-36
+            draws[sample] = draw * scale if draw < social else np.inf
+            experiences[sample] = ((random & np.uint64(2**28 - 1)) * np.uint64(len(counts))) >> np.uint64(28)
+        find_in(weights[:-1], draws[:size], picks)
+        for sample in range(size):
+            if draws[sample] == np.inf:
+                alone += 1
+                continue
+            source, experience = sources[np.uint64(picks[sample])], experiences[sample]
+            counts[experience] += 1
+            new[experience, 0] += old[source, experience, 0]
+            for component in range(1, old.shape[2]):
+                new[experience, component] += old[source, experience, component]
+    return alone

@@ -15,7 +15,7 @@ from bnsoc.graphs.storage import Sources, weight_of
 from bnsoc.rules.replacement.model import Model, Turns
 from bnsoc.simulation.beliefs import Beliefs, Measures
 from bnsoc.simulation.rule import NetworkName
-from bnsoc.simulation.streams import Streams, count_at_most, uniform
+from bnsoc.simulation.streams import Streams, uniform
 from bnsoc.simulation.world import World
 
 
@@ -97,5 +97,5 @@ def _respond(responses: Ints, counts: Ints, likelihood: Floats, base: Floats, tu
                 total += support * likelihood[run, agent, state]
                 cumulative[state] = total
             draw = uniform(turns.keys[run], turns.first + turn) * total
-            responses[run, agent] = count_at_most(cumulative, len(base) - 1, draw)
+            responses[run, agent] = np.searchsorted(cumulative[:-1], draw, "right")
             counts[run, own, responses[run, agent]] += 1
