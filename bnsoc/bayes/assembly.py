@@ -5,7 +5,7 @@ import graphlib
 import hashlib
 import math
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -143,7 +143,7 @@ def _rewired(name: str, node: Node, renamed: Mapping[str, tuple[str, list[int]]]
     assert isinstance(table, Table)
     sizes = {renamed[parent][0]: len(renamed[parent][1]) for parent in node.parents}
     grid = dict(zip(sizes, np.indices(tuple(sizes.values()), sparse=True), strict=True))
-    rows = (*(np.array(renamed[parent][1])[grid[renamed[parent][0]]] for parent in node.parents), Ellipsis)
+    rows: Any = (*(np.array(renamed[parent][1])[grid[renamed[parent][0]]] for parent in node.parents), Ellipsis)
     in_order = [parent for parent in table.monotone if renamed[parent][1] == sorted(renamed[parent][1])]
     rewired = dataclasses.replace(
         table,

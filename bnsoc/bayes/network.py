@@ -57,7 +57,7 @@ class Network:
         outputs: Sequence[str] | None = None,
         parts: Mapping[str, Part | Mapping[str, Any]] | None = None,
     ) -> None:
-        problems, declared, components, inherited = Problems(), {}, {}, []
+        problems, declared, components, inherited = Problems(), {}, {}, Problems()
         for written, node in nodes.items():
             with problems.gather(locate(nodes, written), f"nodes.{written}: "):
                 if as_name(written) in declared:

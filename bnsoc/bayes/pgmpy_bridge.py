@@ -98,9 +98,8 @@ def posteriors(network: Network, cases: Cases, targets: tuple[str, ...]) -> dict
     answers = {target: np.full((len(network.nodes[target].states), cases.count), np.nan) for target in targets}
     inference = None
     for case in range(cases.count):
-        families, evidence = _families(network), {}
-        inputs = cases.inputs(network.nodes, case)
-        evidence.update(inputs["evidence"], **inputs["do"])
+        families, inputs = _families(network), cases.inputs(network.nodes, case)
+        evidence = inputs["evidence"] | inputs["do"]
         for node in cases.cut:
             states = network.nodes[node].states
             families[node] = states, (), inputs["distribution"].get(node, np.full(len(states), 1 / len(states)))

@@ -61,7 +61,7 @@ def _options(
     pass
 
 
-for _name, _command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "list": catalogue.list_bundled,
     "copy": catalogue.copy,
     "check": checking.check,
@@ -74,7 +74,8 @@ for _name, _command in {
     "fit": editing.fit,
     "draw": editing.draw,
     "schema": catalogue.schema,
-}.items():
+}
+for _name, _command in _COMMANDS.items():
     app.command(_name)(_reporting(_command))
 
 

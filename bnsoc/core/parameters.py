@@ -27,6 +27,7 @@ from bnsoc.core.numbers import as_count, as_number
 
 FORMAT = 1
 T = TypeVar("T")
+P = TypeVar("P", bound="Parameters")
 
 _nested: ContextVar[bool] = ContextVar("nested", default=False)
 
@@ -94,26 +95,31 @@ class Parameters(BaseModel):
     @model_validator(mode="wrap")
     @classmethod
     def _validate(cls, data: Any, handler: Callable[[Any], Self]) -> Self:
-        if isinstance(data, cls):
-            return data
-        nested = _nested.get()
-        token = _nested.set(True)
+        return _validated(cls, data, handler)
+
+
+def _validated(model: type[P], data: Any, handler: Callable[[Any], P]) -> P:
+    """Outside the class, so that a plugin's subclass, which is pickled by value, does not take `_nested` along."""
+    if isinstance(data, model):
+        return data
+    nested = _nested.get()
+    token = _nested.set(True)
+    try:
         try:
-            try:
-                data = cls.expand(data)
-                parameters = handler(_tidy(cls, data) if isinstance(data, Mapping) else data)
-            except ValidationError as error:
-                raise BnsocError(found for fault in error.errors() for found in _explain(cls, data, fault)) from None
-            parameters.__dict__["_written"] = data
-            _nested.set(False)
-            parameters.validate_together()
-            return parameters
-        except BnsocError as error:
-            if nested and not isinstance(error, TooLargeError):
-                raise _Carried(error) from None
-            raise
-        finally:
-            _nested.reset(token)
+            data = model.expand(data)
+            parameters = handler(_tidy(model, data) if isinstance(data, Mapping) else data)
+        except ValidationError as error:
+            raise BnsocError(found for fault in error.errors() for found in _explain(model, data, fault)) from None
+        parameters.__dict__["_written"] = data
+        _nested.set(False)
+        parameters.validate_together()
+        return parameters
+    except BnsocError as error:
+        if nested and not isinstance(error, TooLargeError):
+            raise _Carried(error) from None
+        raise
+    finally:
+        _nested.reset(token)
 
 
 def _prefix(data: Any, keys: Any) -> str:
@@ -208,7 +214,7 @@ def build_kind(data: Any, choose: Callable[[Any], type[Parameters]]) -> Paramete
         raise BnsocError("`kind` is needed")
     kind = data[key]
     with at(locate(data, key), _prefix(data, ["kind"]) if isinstance(data, Located) else ""):
-        model = kind if isinstance(kind, type) else choose(kind)
+        model: type[Parameters] = kind if isinstance(kind, type) else choose(kind)
     rest = LocatedDict(locate(data), getattr(data, "path", ""))
     for name, value in data.items():
         if name != key:

@@ -78,7 +78,7 @@ def read_matrix(path: Path) -> tuple[Floats, pd.Index | None]:
     if not rows:
         raise BnsocError("the file holds no matrix", Place(file))
     used = [column for column, cell in enumerate(rows[-1][1]) if cell]
-    while len(used) > 1 and len(rows) > 1 and sum(map(bool, rows[0][1])) < len(used) - 1:
+    while len(used) > 1 and len(rows) > 1 and sum(map(bool, rows[0][1])) < max(len(used) - 1, 2):
         rows.pop(0)  # a title
     rows = [(number, cells[used[0] :] + [""] * (used[-1] + 1 - len(cells))) for number, cells in rows]
     top = [cell for cell in rows[0][1] if cell]

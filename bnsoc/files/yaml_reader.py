@@ -98,7 +98,7 @@ class _Builder:
         before, deepest_outside, self.deepest = self.values, self.deepest, depth
         self.values += 1
         if isinstance(event, yaml.MappingStartEvent):
-            value = self._mapping(event, path, depth)
+            value: Any = self._mapping(event, path, depth)
         else:
             value = event.value if isinstance(event, yaml.ScalarEvent) else self._list(event, path, depth)
         if event.anchor:

@@ -52,6 +52,10 @@ class EdgeList:
             weights[index] = weight
         return cls(ids, ends[0], ends[1], weights, graph.is_directed(), file)
 
+    @property
+    def size(self) -> int:
+        return len(self.ids)
+
     def _place(self, tie: int) -> Place | None:
         return Place(self.file, None if self.rows is None else int(self.rows[tie])) if self.file else None
 
@@ -111,10 +115,8 @@ def sparse_graph(
     for row, ends in zip(keys, ((targets, sources), (sources, targets)), strict=False):
         storage.pack(*ends, out=row)
     flat = keys.reshape(-1)
-    if weights is not None and not (weights == 1).all():
-        weights = weights.take(np.argsort(flat), mode="wrap")
-    else:
-        weights = None
+    if weights is not None:
+        weights = weights.take(np.argsort(flat), mode="wrap")  # wrapping gives a tie's two ways one weight
     flat.sort()
     ties = storage.ties_from_sorted(flat, weights, len(diagonal))
     return Influence(np.arange(len(diagonal) + 1, dtype=np.int32), ties, diagonal, both_ways, ids)

@@ -35,7 +35,7 @@ def random_pairs(agents: int, count: int, rng: np.random.Generator, taken: Pairs
     if 4 * (count + len(barred)) > agents * (agents - 1) // 2:
         free = _keys(*np.triu_indices(agents, 1))
         return _pairs(rng.choice(free[~_among(free, barred)], count, replace=False))
-    found = [_NONE]
+    found: list[Ints] = [_NONE]
     while missing := count - sum(map(len, found)):
         first = rng.integers(agents, size=missing, dtype=np.int32)
         second = rng.integers(agents - 1, size=missing, dtype=np.int32)
@@ -50,7 +50,7 @@ def small_world_pairs(agents: int, degree: int, rewire: float, rng: np.random.Ge
     """Watts and Strogatz: a ring lattice in which each tie's far end moves with chance `rewire`."""
     near = np.repeat(np.arange(agents, dtype=np.int32), degree // 2)
     far = (near + np.tile(np.arange(1, degree // 2 + 1, dtype=np.int32), agents)) % agents
-    moving, added = np.flatnonzero(rng.random(len(near)) < rewire), []
+    moving, added = np.flatnonzero(rng.random(len(near)) < rewire), list[Ints]()
     for _ in range(20):  # in a nearly complete graph a tie may find no free end, and then stays
         ends = rng.integers(agents, size=len(moving), dtype=np.int32)
         keys, first = np.unique(_keys(near[moving], ends), return_index=True)

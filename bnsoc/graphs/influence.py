@@ -125,7 +125,7 @@ class Influence:
 
 
 def _sums(graph: Sources, values: Array) -> Floats:
-    flat = np.require(values, float, "CW").reshape(*values.shape[:2], -1)
+    flat = np.require(values, float, ["C", "W"]).reshape(*values.shape[:2], -1)
     sums = np.empty(flat.shape)
     storage.weighted_sums(graph, flat, sums)
     return sums.reshape(values.shape)

@@ -41,7 +41,9 @@ def _rings(rings: int, diagonal: Floats) -> Influence:
     bounds = -(-np.arange(rings + 1) * len(diagonal) // rings)
     ring = np.arange(rings)
     keys = np.sort(np.concatenate([storage.pack(ring, ring), storage.pack(ring[1:], ring[:-1])]))
-    return Influence(bounds.astype(np.int32), storage.ties_from_sorted(keys, None, rings), diagonal, symmetric=rings == 1)
+    return Influence(
+        bounds.astype(np.int32), storage.ties_from_sorted(keys, None, rings), diagonal, symmetric=rings == 1
+    )
 
 
 class Random(Generated):
@@ -84,7 +86,7 @@ class HubAndSpoke(Generated):
         hubs = -(-len(diagonal) // cluster)
         spokes = np.arange(hubs * cluster, dtype=np.int32).reshape(hubs, -1)[:, 1:].ravel()[: len(diagonal) - hubs]
         hub = np.arange(hubs if hubs > 2 else hubs - 1, dtype=np.int32)
-        between = [(hub, (hub + 1) % hubs)]
+        between: list[generators.Pairs] = [(hub, (hub + 1) % hubs)]
         if bridges := min(round(self.bridges * hubs), hubs * (hubs - 1) // 2 - len(hub)):
             if 2 * bridges > MOST_TIES:
                 raise TooLargeError(

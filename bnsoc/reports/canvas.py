@@ -41,7 +41,7 @@ def colour(position: int) -> str:
     return COLOURS[position % len(COLOURS)]
 
 
-def dashes(position: int) -> str:
+def dashes(position: int) -> Any:
     return ("-", "--", ":")[position // len(COLOURS) % 3]
 
 

@@ -42,24 +42,15 @@ class GraphPicture:
 
     def panel(self, title: str, since: Floats | None, steps: int) -> Panel:
         def draw(axes: Axes) -> None:
-            axes.add_collection(LineCollection(list(self.points[self.ties]), colors=FAINT, linewidths=0.5, zorder=1))
-            size = min(60, 4000 / len(self.agents))
-            if since is None:
-                axes.scatter(*self.points.T, s=size, color=colour(0), zorder=2)
-            else:
-                when = since[self.agents]
-                axes.scatter(
-                    *self.points[np.isnan(when)].T,
-                    s=size,
-                    color="white",
-                    edgecolors="#8a949e",
-                    linewidths=0.6,
-                    zorder=2,
-                )
-                dots = axes.scatter(*self.points.T, s=size, c=when, cmap="plasma", vmin=0, vmax=max(steps, 1), zorder=3)
-                axes.figure.colorbar(
-                    dots, ax=axes, shrink=0.6, label="step reached (white: never)", ticks=MaxNLocator(5, integer=True)
-                )
+            axes.add_collection(LineCollection(list(self.points[self.ties]), colors=FAINT, linewidths=0.5, zorder=0))
+            size, (x, y) = min(60, 4000 / len(self.agents)), self.points.T
+            axes.scatter(
+                x, y, size, color=colour(0) if since is None else "white", edgecolors="#8a949e", linewidths=0.6
+            )
+            if since is not None:
+                dots = axes.scatter(x, y, size, since[self.agents], cmap="plasma", vmin=0, vmax=max(steps, 1), zorder=3)
+                ticks = MaxNLocator(5, integer=True)
+                axes.figure.colorbar(dots, ax=axes, shrink=0.6, label="step reached (white: never)", ticks=ticks)
             part = f"\n{len(self.agents):,} of {self.graph.size:,} agents" if len(self.agents) < self.graph.size else ""
             axes.set_title(title + part, fontsize=10)
             axes.set_aspect("equal", "datalim")

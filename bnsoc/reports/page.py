@@ -75,7 +75,8 @@ def sensitivity_section(sensitivity: Sensitivity) -> Section:
     figure = grid_of([panels.tornado(slopes, errors, sensitivity.output)], size=(10, 0.8 + 0.3 * len(slopes)))
     section.figure(figure, "The steepest CPT entries")
     section.say(
-        "The rows most worth asking an expert about. Doubt is the standard deviation that one row's own uncertainty gives the output."
+        "The rows most worth asking an expert about. "
+        "Doubt is the standard deviation that one row's own uncertainty gives the output."
     )
     section.table(sensitivity.rows_to_ask_about(), {"confidence": "g"})
     if sensitivity.assumes_confidence:

@@ -75,7 +75,9 @@ def simulate(
                 grouped = measures.items() if recording.by else ()
                 series.add(means | {("group", name): reducer.by_group(name, measure) for name, measure in grouped})
             if outcome and (recording.outcome_over_all_steps or step == world.steps):
-                total = total + (means["mean", outcome] if step in recording.steps else reducer.mean(outcome, measures[outcome]))
+                total = total + (
+                    means["mean", outcome] if step in recording.steps else reducer.mean(outcome, measures[outcome])
+                )
         if pictured_runs and step in recording.snapshot_steps:
             columns = optional(rule, "agent_columns", {}, state)
             snapshots.add({("snapshot", name): values[None, :pictured_runs] for name, values in columns.items()})

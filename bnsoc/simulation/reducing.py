@@ -39,7 +39,7 @@ class Groups:
 
     def means_of(self, values: Array) -> Floats:
         def flat(array: Array) -> Array:
-            return np.require(array, bool if array.dtype == bool else float, "CW").reshape(1, -1)
+            return np.require(array, bool if array.dtype == bool else float, ["C", "W"]).reshape(1, -1)
 
         if not np.ma.isMaskedArray(values):
             return self.means(flat(values), None)

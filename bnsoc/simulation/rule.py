@@ -54,11 +54,12 @@ def trajectory(rule: Rule[State], world: World) -> Iterator[tuple[int, State]]:
     rng = world.streams()
     state = rule.start(world, rng)
     yield 0, state
-    for rng.step in range(1, world.steps + 1):  # noqa: B020
+    for step in range(1, world.steps + 1):
+        rng.step = step
         state = rule.step(state, world, rng)
         if state is None:
             raise BnsocError(f"{type(rule).__name__}.step must return the state")
-        yield rng.step, state
+        yield step, state
 
 
 def _network(value: Any) -> Network | str:

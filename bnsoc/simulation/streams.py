@@ -32,7 +32,7 @@ def bits(key: Any, position: Any) -> Any:
 @inlined
 def uniform(key: Any, position: Any) -> float:
     """In [0, 1)."""
-    return np.int64(bits(key, position) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(bits(key, position) >> np.uint64(11)) * 2.0**-53
 
 
 @inlined

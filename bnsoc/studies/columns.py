@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from bnsoc.core.arrays import Array, allocate, code_type
 
-Names = Sequence[str] | pd.Index | None
+Names: TypeAlias = Sequence[str] | pd.Index | None
 
 
 class Columns:

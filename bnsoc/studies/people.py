@@ -25,7 +25,7 @@ from bnsoc.studies.inputs import Inputs, Recipe
 
 class Respondents(NamedTuple):
     file: str
-    count: int
+    size: int
     ids: pd.Index | None
     weights: Floats | None
     states: dict[str, tuple[str, ...]]
@@ -53,7 +53,7 @@ def people_of(
     states, bindings = _traits(design, survey, network)
     population = Population(size, states, design.traits, ids=ids, bindings=bindings)
     if survey and design.agents:
-        drawn_by = np.ones(survey.count) if survey.weights is None else survey.weights
+        drawn_by = np.ones(survey.size) if survey.weights is None else survey.weights
         population = replace(population, answers=survey.answers, drawn_by=drawn_by)
     elif survey:
         population = replace(population, answers=survey.answers, weights=survey.weights)
@@ -63,9 +63,9 @@ def people_of(
 def _size(
     design: Design, survey: Respondents | None, fixed: Mapping[str, Influence | EdgeList], ids: pd.Index | None
 ) -> int:
-    sizes = {"`agents`": design.agents} if design.agents else {survey.file: survey.count} if survey else {}
+    sizes = {"`agents`": design.agents} if design.agents else {survey.file: survey.size} if survey else {}
     for name, graph in fixed.items():
-        sizes[f"the graph {name}"] = graph.size if isinstance(graph, Influence) and graph.ids is None else len(ids)
+        sizes[f"the graph {name}"] = graph.size if ids is None or graph.ids is None else len(ids)
     if not sizes:
         raise design.error("agents", "say how many agents there are, or give a survey, an edge list or a matrix")
     if len(set(sizes.values())) > 1:

@@ -57,7 +57,7 @@ def _add_table(section: Section, table: pd.DataFrame, result: Result) -> None:
 def _add_comparison(section: Section, result: Result) -> None:
     _add_table(section, result.compare(), result)
     if result.study.uncertainty:
-        basis = "The intervals hold 95% of the draws of the CPTs, so they carry the experts' doubt and do not shrink with more draws."
+        basis = "The intervals hold 95% of the draws of the CPTs, so they carry the experts' doubt."
     else:
         basis = "The intervals show chance alone: they take the model's numbers as exact."
     section.say(f"{basis} Every policy ran on the same random numbers.", "note")

@@ -1,6 +1,8 @@
 """JSON Schemas, with which an editor completes and checks the three kinds of file."""
 
-from typing import Any, Literal, Union
+import functools
+import operator
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, create_model
 
@@ -16,7 +18,7 @@ FileKind = Literal["network", "cpt", "study"]
 def schema(kind: FileKind) -> dict[str, Any]:
     model: type[Parameters] = NetworkFile if kind == "network" else Cpt
     if kind == "study":
-        rules = Union[tuple(map(rule_named, BUILT_IN))]  # type: ignore[valid-type]  # noqa: UP007
+        rules: Any = functools.reduce(operator.or_, map(rule_named, BUILT_IN))
         model = create_model("Study", __base__=Study, __doc__="A bnsoc study.", rule=(rules, ...))
     found = TypeAdapter(model).json_schema()
     if kind == "study":

@@ -65,7 +65,7 @@ def study_sensitivity(
         if node is not None:
             error = by_replicate.std(ddof=1) / np.sqrt(len(by_replicate)) if len(by_replicate) > 1 else np.nan
             slopes[node][row][state], errors[node][row][state] = by_replicate.mean(), error
-            if slopes[node].shape[-1] == 2:
+            if len(network.nodes[node].states) == 2:
                 slopes[node][row][1], errors[node][row][1] = -by_replicate.mean(), error
     return Sensitivity(network, name, float(found[entries[0]].mean()), slopes, errors, confidence)
 

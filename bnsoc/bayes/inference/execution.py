@@ -1,7 +1,7 @@
 """Run a plan. Arrays end in an axis of variants: one for each distinct value of the evidence that they depend on."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -161,7 +161,7 @@ def _look_up(lookup: Lookup, values: Floats, cases: Cases) -> Factor:
             column += cases.observed[node].item() * stride
         return Factor(values[..., column : column + 1])
     # Narrow integers make this sum, the only work left for each case in a fully folded plan, several times faster.
-    kind = np.int16 if values.shape[-1] < 2**15 else np.int32
+    kind: Any = np.int16 if values.shape[-1] < 2**15 else np.int32
     columns = np.full(cases.count, lookup.offset, kind)
     for node, stride in lookup.digits:
         columns += np.multiply(cases.observed[node], stride, dtype=kind, casting="unsafe")

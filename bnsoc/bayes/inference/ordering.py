@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 Factor = tuple[int, int]
 
-WORTH_A_SECOND_ORDER = 3e4
+WORTH_A_SECOND_ORDER = 2_000
+"""Multiplications for each factor, above which the slower min-fill order is tried too."""
 COST_OF_A_MOVE = 4_000
 """Multiplications that take as long as one trial move of the search, which may cost about what the query does."""
 MOST_MOVES = 300_000
@@ -67,7 +68,7 @@ class Costs:
 def contraction_tree(leaves: list[Factor], keep: int, costs: Costs) -> Tree:
     """A cheap way to multiply `leaves` and sum out every hidden variable outside `keep`."""
     tree = _eliminate(leaves, keep, costs, _greedy_order(leaves, keep, costs, by_fill=False))
-    if costs.of_tree(tree) < WORTH_A_SECOND_ORDER:
+    if costs.of_tree(tree) < WORTH_A_SECOND_ORDER * len(leaves):
         return tree
     other = _eliminate(leaves, keep, costs, _greedy_order(leaves, keep, costs, by_fill=True))
     tree = min(tree, other, key=costs.of_tree)

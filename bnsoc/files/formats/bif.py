@@ -13,26 +13,28 @@ from bnsoc.bayes.table import row_subject
 from bnsoc.core.errors import BnsocError, at
 from bnsoc.core.names import match
 from bnsoc.files.formats.draft import Draft, DraftNode, numbers
-from bnsoc.files.formats.grammar import SLASH_COMMENT, STRING, parse, read_text, unquoted, words
+from bnsoc.files.formats.grammar import SLASH_COMMENT, parse, read_text, unquoted, words
 from bnsoc.files.formats.identifiers import PROPERTY, Export
 
-# A whole row is one token, which is what makes large files quick to read.
+_STRING = r'"[^"\n]*+"'
+_NEXT_STATEMENT = r"(?:(?:property|type|table|default)\b|[(}])"  # some writers leave out a property's semicolon
+# A run of rows is one token, which is what makes large files quick to read.
 _GRAMMAR = rf"""
 start: network? (variable | probability)*
 network: "network"i TITLE? "{{" PROPERTY* "}}" ";"?
 variable: "variable"i TITLE "{{" (PROPERTY | TYPE)* "}}" ";"?
 probability: "probability"i FAMILY "{{" (PROPERTY | ROWS | TABLE | DEFAULT)* "}}" ";"?
-TITLE: /(?:{STRING}|[^\s"{{}};])(?:{STRING}|[^"{{}};\n])*+/
-FAMILY: /\((?:{STRING}|[^"{{}};])*\)/
-TYPE: /type\b[^{{}};]*+(?:\{{(?:{STRING}|[^"{{}}])*+\}}\s*;?|;)/i
-PROPERTY: /property\b(?:{STRING}|[^;\n"]|"|\n(?!\s*(?:property\b|type\b|\}})))*+;?/i
+TITLE: /(?:{_STRING}|[^\s"{{}};])(?:{_STRING}|[^"{{}};\n])*+/
+FAMILY: /\((?:{_STRING}|[^"{{}};])*\)/
+TYPE: /type\b[^{{}};]*+(?:\{{(?:{_STRING}|[^"{{}}])*+\}}\s*;?|;)/i
+PROPERTY: /property\b(?:{_STRING}|\{{[^{{}};\n]*+\}}|[^;\n}}]|\n(?!\s*+{_NEXT_STATEMENT}))*+;?/i
 TABLE: /table\b[^;{{}}]*+;/i
 DEFAULT: /default\b[^;{{}}]*+;/i
-ROWS: /(?:\((?:[^;"{{}}]++|{STRING})*+;\s*+)++/
+ROWS: /(?:\((?:[^;"{{}}]++|{_STRING})*+;\s*+)++/
 %ignore /\s+/
 """
-_ENTRY = re.compile(rf'(?:[^;"]++|{STRING})*+;')
-_COMMENT = re.compile(rf"({STRING})|{SLASH_COMMENT}")
+_ENTRY = re.compile(rf'(?:[^;"]++|{_STRING})*+;')
+_COMMENT = re.compile(rf"({_STRING})|{SLASH_COMMENT}")
 _STATE = r"[A-Za-z0-9_-][A-Za-z0-9_.-]*"
 
 

@@ -69,7 +69,7 @@ class Export:
             "source": table.source,
             "monotone": {self.nodes[parent]: way for parent, way in table.monotone.items()},
             "confidence": worth and (worth[0] if len(set(worth)) == 1 else worth),
-            "rows": worth and [[self.nodes[parent], *self.states[parent].values()] for parent in node.parents],
+            "rows": [[self.nodes[parent], *self.states[parent].values()] for parent in node.parents if worth],
         }
         return _encoded(kept)
 
@@ -84,7 +84,7 @@ def _encoded(kept: Mapping[str, Any]) -> str:
 def restore(
     nodes: Mapping[str, dict[str, Any]], properties: Mapping[str, str], network_property: str
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The nodes and the network's own arguments. What an edit in another tool has outdated is left out, with a notice."""
+    """The nodes and the network's own arguments. What an edit elsewhere has outdated is left out, with a notice."""
     try:
         kept = {id_: json.loads(unquote(text or "{}")) for id_, text in properties.items()}
         names = {id_: kept[id_].get("name", {}).get(id_, id_) for id_ in nodes}

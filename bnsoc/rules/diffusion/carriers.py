@@ -101,7 +101,7 @@ class Carriers:
     def by_clock(self, by_age: Array, absent: Array | float) -> Array:
         """From values by age to values by clock. Where all carriers are of one age, one value stands for them."""
         carried = by_age[self.step :: -1] if self.launch is None else by_age[self.youngest_age()][None]
-        return np.concatenate([[absent], carried], dtype=by_age.dtype, casting="unsafe")
+        return np.concatenate([np.array([absent], by_age.dtype), carried])
 
     def per_agent(self, by_age: Array, absent: Array | float) -> Array:
         return self.by_clock(by_age, absent).take(self.spread.clock, axis=0, mode="clip")

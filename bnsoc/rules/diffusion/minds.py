@@ -8,7 +8,7 @@ import numpy as np
 
 from bnsoc.bayes.cases import Cases, grid
 from bnsoc.bayes.outputs import Output
-from bnsoc.core.arrays import Floats
+from bnsoc.core.arrays import Floats, Ints
 from bnsoc.graphs.influence import Influence
 from bnsoc.rules.diffusion import kernels
 from bnsoc.rules.diffusion.carriers import Carriers
@@ -90,7 +90,8 @@ class Minds:
                 kernels.add_digit(base, carriers.spread.clock, carriers.by_clock(*self.digits[root]), index)
                 base = index
             return Beliefs(self.table, base)
-        do, distribution = {}, {root: self._fed_back(root, loop, before) for root, loop in self.wiring.loops.items()}
+        do: dict[str, Ints] = {}
+        distribution = {root: self._fed_back(root, loop, before) for root, loop in self.wiring.loops.items()}
         for root, (carriers, levels) in self.messages.items():
             at = levels.blend_at if carriers.message.blend else levels.state_at
             inputs = carriers.per_agent(at(carriers.energy_by_age[: carriers.step + 2]), at(np.zeros(1))[0])

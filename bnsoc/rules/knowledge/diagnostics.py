@@ -43,7 +43,7 @@ class Diagnosis:
 
     def lines(self) -> Iterator[str]:
         yield f"primitive: {'yes' if self.primitive else 'no'}"
-        yield f"classes of agents who communicate both ways: {self.classes.max() + 1:,}, of which closed: {self.closed_classes:,}"
+        yield f"classes who learn from each other: {self.classes.max() + 1:,} ({self.closed_classes:,} closed)"
         yield f"second eigenvalue: {self.second_eigenvalue:.6g}"
         yield f"contraction bound: {self.contraction:.6g}"
         if self.consensus_weights is None:

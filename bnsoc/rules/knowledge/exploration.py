@@ -83,7 +83,7 @@ def _label_near(current: Floats, sd: float, draw: float) -> int:
 
 def with_endless_exploration(social: Floats, old: Floats, curiosity: Curiosity) -> Floats:
     """An infinite sample's mean: Lambda k and the mean tried concept, each by how often it lands on an experience."""
-    known, sd = old.any(axis=-1), curiosity.concept_sd
+    known, sd = np.asarray(old.any(axis=-1)), curiosity.concept_sd
     visits = known @ np.diff(curiosity.nearness, prepend=0) + ~known.any(axis=-1, keepdims=True)
     alone = (curiosity.share * visits / visits.sum(axis=-1, keepdims=True))[..., None]
     tried = old

@@ -169,7 +169,7 @@ class Knowledge(Parameters):
         if parsimony == "measure":
             log_penalty = np.zeros(knowledge.shape[:2])
         else:
-            log_penalty = np.log1p(parsimony_penalty(knowledge, knowledge.any(axis=-1), self.concepts, parsimony))
+            log_penalty = np.log1p(parsimony_penalty(knowledge, self.concepts, parsimony))
         floor = self.min_credibility if self.credibility else 1
         return kernels.Standing(landscape(knowledge), log_penalty, math.log(floor) if floor else -math.inf)
 

@@ -97,8 +97,9 @@ class Concepts(Parameters):
         return knowledge if self.dimensions else knowledge[..., 0]
 
 
-def parsimony_penalty(knowledge: Floats, known: Array, concepts: Concepts, kind: str) -> Floats:
+def parsimony_penalty(knowledge: Floats, concepts: Concepts, kind: str) -> Floats:
     """For each agent, how many concepts it uses beyond the first, or how far they range."""
+    known = np.asarray(knowledge.any(axis=-1))
     values = concepts.plain(knowledge).reshape(*known.shape, -1)
     if kind == "range":
         seen = known[..., None]

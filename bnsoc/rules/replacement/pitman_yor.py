@@ -140,7 +140,7 @@ def _respond(society: Society, turns: Turns, graph: Any, others: Ints, discount:
 
 
 @kernel
-def _borrow(graph: Sources, names: Ints, by_block: Ints, agent: int, pick: int) -> tuple[Any, Any]:
+def _borrow(graph: Sources, names: Ints, by_block: Ints, agent: Any, pick: int) -> tuple[Any, Any]:
     """The name of an agent's `pick`-th source, and how many of its sources bear it."""
     bounds, block_of, starts, blocks, _, _ = graph
     own, name, bearers = block_of[agent], names[agent], 0

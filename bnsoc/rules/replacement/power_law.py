@@ -16,7 +16,7 @@ _LOG_CENTRES = (_LOG_WIDTHS + np.log(2.0 ** np.arange(1, BINS + 1) - 1)) / 2
 
 def log_binned_exponent(bearers: Bearers) -> float:
     """Least squares on the density in the bins 1, 2 to 3, 4 to 7, and so on."""
-    return float(exponent_of_bins(np.bincount(np.log2(bearers).astype(int), minlength=BINS)[None] * 1.0)[0])
+    return float(exponent_of_bins(np.bincount(np.log2(bearers).astype(int), minlength=BINS)[None].astype(float))[0])
 
 
 def exponent_of_bins(bins: Floats) -> Floats:

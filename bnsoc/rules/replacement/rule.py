@@ -48,7 +48,7 @@ class Replacement(Parameters):
         return self.model.network if isinstance(self.model, NetworkModel) else None
 
     def start(self, world: World, rng: Streams) -> State:
-        fixed = self.model.fixed(self.confederates, world)
+        fixed: Array = self.model.fixed(self.confederates, world)
         group = self.model.founders(fixed, world.graphs[self.over], world, rng)
         places = np.tile(np.arange(world.agents, dtype=np.int32), (world.runs, 1))
         return State(group, places < len(fixed), places)

@@ -47,7 +47,7 @@ def partition_log_probability(bearers: Sequence[int] | Ints, discount: float, co
     with np.errstate(divide="ignore"):
         invented = np.log(concentration + discount * np.arange(1, names.sum())).sum()
     copied = sum(count * _log_rising(1 - discount, size - 1) for size, count in zip(sizes, names, strict=True))
-    return float(invented + copied - _log_rising(concentration + 1, sizes @ names - 1))
+    return float(invented + copied - _log_rising(concentration + 1, int(sizes @ names) - 1))
 
 
 def _log_rising(start: float, terms: int) -> float:

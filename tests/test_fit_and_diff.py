@@ -1,0 +1,103 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import bnsoc
+from tests.support import assert_same_network, joint, random_network, refusal, sample
+
+
+def expected_counts(network, cases):
+    """By the whole joint, a case at a time."""
+    names, whole, total = list(network.nodes), joint(network), 0
+    for case in cases.to_dict("records"):
+        agreeing = whole
+        for node, state in case.items():
+            if isinstance(state, str):
+                agreeing = agreeing * np.expand_dims(
+                    np.array(network.nodes[node].states) == state,
+                    [axis for axis, name in enumerate(names) if name != node],
+                )
+        total = total + agreeing / agreeing.sum()
+    return {
+        name: np.einsum(total, range(len(names)), [names.index(one) for one in (*node.parents, name)])
+        for name, node in network.nodes.items()
+    }
+
+
+@pytest.mark.parametrize(("blanks", "hidden"), [(0, 0), (0.3, 0), (0.1, 1)])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fit_is_the_prior_plus_the_expected_counts(seed, blanks, hidden):
+    network = random_network(seed, size=5)
+    cases = sample(network, 80, seed, blanks).iloc[:, hidden:]
+    fitted = bnsoc.fit(network, cases, confidence=6)
+    assert (fitted.rounds > 0) == bool(blanks)
+    for node, counts in expected_counts(fitted.network, cases).items():
+        totals = 6 * network.tables[node].probabilities + counts
+        assert_allclose(
+            fitted.network.tables[node].probabilities, totals / totals.sum(axis=-1, keepdims=True), atol=1e-7
+        )
+        assert_allclose(fitted.network.tables[node].confidence, totals.sum(axis=-1), atol=1e-5)
+
+
+def test_cases_that_contradict_a_zero_count(caplog):
+    cases = pd.DataFrame(
+        {"SeaState": ["high"] * 10 + [None], "Visibility": "low", "Environment": ["good"] * 10 + [None]}
+    )
+    fitted = bnsoc.fit(bnsoc.load("sea_state"), cases, confidence=10).network
+    assert fitted.cpt("Environment").loc[("high", "low"), "good"] == pytest.approx(0.5, abs=1e-6)
+    assert "10 cases are impossible" in caplog.text
+
+
+def test_fit_writes_new_files_with_each_rows_cases(cli, tmp_path):
+    network = bnsoc.load("vaccine")
+    cases = sample(network, 200, 0, blanks=0.1)
+    cases.to_excel("cases.xlsx", index=False)
+    assert "--confidence" in refusal(bnsoc.fit, network, cases)
+    cli("fit", "vaccine", "cases.xlsx", "--out", "new", "--confidence", 5)
+    assert_same_network(bnsoc.load("new/networks/vaccine.yaml"), bnsoc.fit(network, cases, 5).network, 1e-12)
+    assert "# 200 cases" in (tmp_path / "new/cpts/vaccine/Age.yaml").read_text()
+    assert "--force" in cli("fit", "vaccine", "cases.xlsx", "--out", "new", "--confidence", 5, status=1).stderr
+
+
+def test_diff_finds_the_row_and_the_scenarios(cli, tmp_path):
+    cli("copy", "gene_meme", ".")
+    path = tmp_path / "cpts/gene_meme/AdReact.yaml"
+    path.write_text(path.read_text().replace("[0.9, 0.1, 0.0]", "[0.6, 0.3, 0.1]"))
+    found = json.loads(cli("diff", "gene_meme", "networks/gene_meme.yaml", "--format", "json").stdout)
+    (row,) = found["rows"]
+    assert (row["row"], row["change"], row["where"]) == (
+        "SocEco=poor, Ad=high",
+        pytest.approx(0.3),
+        "cpts/gene_meme/AdReact.yaml:15",
+    )
+    before, after = (bnsoc.load(name).scenarios()["React"] for name in ("gene_meme", "networks/gene_meme.yaml"))
+    assert found["scenarios"][0]["change"] == pytest.approx((after - before).max())
+    assert {(one["SocEco"], one["Ad"]) for one in found["scenarios"]} == {("poor", "high")}
+
+
+def test_a_change_of_order_alone_is_no_change():
+    old = bnsoc.load("sea_state")
+    table = old.tables["Environment"].probabilities[::-1].transpose(1, 0, 2)
+    nodes = {**old.nodes, "SeaState": {"states": ["low", "medium", "high"]}, "Wind": {"states": ["a"]}}
+    nodes["Environment"] = {
+        "states": ["poor", "medium", "good"],
+        "parents": ["Visibility", "SeaState"],
+        "cpt": {"table": table},
+    }
+    remarks, rows, scenarios = bnsoc.diff(old, bnsoc.Network(nodes))
+    assert (remarks, len(rows), len(scenarios)) == (["Wind was added"], 0, 0)
+
+
+def test_diff_says_whether_the_best_policy_changes(cli):
+    network = bnsoc.load("gene_meme")
+    bnsoc.save(
+        network.with_cpt("HAdvReact", {"table": network.tables["HAdvReact"].probabilities[::-1]}), "backfires.yaml"
+    )
+    assert (
+        "changes from random to hub_and_spoke"
+        in cli("diff", "gene_meme", "backfires.yaml", "--study", "gene_meme").stdout
+    )
+    assert "stays random" in cli("diff", "gene_meme", "gene_meme", "--study", "gene_meme").stdout

@@ -1,0 +1,106 @@
+import networkx as nx
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from bnsoc import Influence, graphs
+from bnsoc.files.ties import read_ties
+from tests.support import refusal
+
+WEIGHTED = (
+    np.random.default_rng(0).random((11, 11)).round(1)
+    * (np.random.default_rng(1).random((11, 11)) < 0.4)
+    * (np.arange(11) != 4)[:, None]
+)
+EXAMPLES = {
+    "mixed": lambda: graphs.Random(inertia=2).build(11),
+    "rings": lambda: graphs.Concentric(rings=4).build(11),
+    "a ring each": lambda: graphs.Concentric(rings=11).build(11),
+    "hubs": lambda: graphs.HubAndSpoke(spokes=2, weak_tie=0.5, inertia=0.25).build(11),
+    "weighted": lambda: Influence.from_matrix(WEIGHTED),
+}
+
+
+def test_the_papers_graphs_by_their_definitions():
+    own, ring = np.eye(11, dtype=bool), np.arange(11) * 4 // 11
+    assert_array_equal(EXAMPLES["mixed"]().matrix(), np.where(own, 2, 1))
+    assert_array_equal(EXAMPLES["rings"]().matrix(), np.isin(ring[:, None] - ring, [0, 1]) & ~own)
+    assert_array_equal(EXAMPLES["weighted"]().matrix(), WEIGHTED)
+    expected = np.zeros((11, 11))
+    for hub, spoke in [(0, 1), (0, 2), (3, 4), (3, 5), (6, 7), (6, 8), (9, 10)]:
+        expected[hub, spoke] = 1
+    expected[[0, 3, 6, 9], [3, 6, 9, 0]] = 0.5
+    assert_array_equal(EXAMPLES["hubs"]().matrix(), expected + expected.T + 0.25 * own)
+
+
+@pytest.mark.parametrize(("agents", "ties"), [(1, 0), (3, 2), (4, 3), (7, 7)])
+def test_few_hubs_are_tied_once(agents, ties):
+    assert graphs.HubAndSpoke(spokes=2, bridges=5).build(agents).matrix().sum() == 2 * ties
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_operations_equal_the_dense_matrix(name):
+    graph, values = EXAMPLES[name](), np.random.default_rng(0).random((3, 11, 2))
+    matrix = graph.matrix()
+    totals = matrix.sum(axis=1)
+    shares = np.where(totals[:, None] > 0, matrix / np.maximum(totals, 1e-9)[:, None], np.eye(11))
+    assert_allclose(graph.sum_of_sources(values), matrix @ values)
+    assert_allclose(graph.mean_of_sources(values[..., 0]), values[..., 0] @ shares.T)
+    assert_allclose(graph.out_weights, matrix.sum(axis=0))
+    assert_allclose(graph.out_neighbours(3).reindex(range(11), fill_value=0), matrix[:, 3])
+    assert_allclose(graph.sources_of(3).reindex(range(11), fill_value=0), matrix[3])
+    picks = graph.pick_source(np.tile((np.arange(2000)[:, None] + 0.5) / 2000, 11))
+    assert_allclose([np.bincount(column, minlength=11) / 2000 for column in picks.T], shares, atol=1 / 2000 + 1e-12)
+    assert_array_equal(graphs.from_networkx(graph.to_networkx()).matrix(), matrix)
+
+
+@pytest.mark.parametrize(
+    ("kind", "agents", "ties"),
+    [
+        (graphs.Random(degree=5.5), 400, 1100),
+        (graphs.Random(degree=9), 10, 45),
+        (graphs.SmallWorld(degree=6, rewire=0.5), 400, 1200),
+        (graphs.SmallWorld(degree=8, rewire=1), 10, 40),
+        (graphs.ScaleFree(degree=6), 400, 1194),
+        (graphs.HubAndSpoke(spokes=3, bridges=2), 400, 300 + 100 + 200),
+    ],
+)
+def test_generated_graphs_are_simple_symmetric_and_seeded(kind, agents, ties):
+    graph = kind.build(agents, seed=3)
+    matrix = graph.matrix()
+    assert len(graph.edges()[0]) == matrix.sum() == 2 * ties
+    assert_array_equal(matrix, matrix.T)
+    assert not matrix.diagonal().any()
+    assert_array_equal(matrix, kind.build(agents, seed=3).matrix())
+
+
+def test_generated_graphs_resemble_networkxs():
+    def made(kind):
+        return kind.build(4000).to_networkx().to_undirected()
+
+    def degrees(graph):
+        return np.bincount([degree for _, degree in graph.degree], minlength=12)[:12] / 4000
+
+    clustering = nx.average_clustering(nx.watts_strogatz_graph(4000, 6, 0.2, seed=0))
+    assert nx.average_clustering(made(graphs.SmallWorld(degree=6, rewire=0.2))) == pytest.approx(clustering, abs=0.02)
+    assert_allclose(
+        degrees(made(graphs.ScaleFree(degree=6))), degrees(nx.barabasi_albert_graph(4000, 3, seed=0)), atol=0.03
+    )
+    assert_allclose(
+        degrees(made(graphs.Random(degree=6))), degrees(nx.gnm_random_graph(4000, 12000, seed=0)), atol=0.03
+    )
+
+
+@pytest.mark.parametrize("ending", ["graphml", "gexf", "gml"])
+def test_files_that_networkx_reads(tmp_path, ending):
+    graph = nx.DiGraph([("007", "Zoë", {"weight": 0.5}), ("Zoë", "NA", {"weight": 2.0})])
+    getattr(nx, f"write_{ending}")(graph, path := tmp_path / f"graph.{ending}")
+    found = read_ties(path, None).influence()
+    assert (list(found.ids), found.matrix().tolist()) == (["007", "Zoë", "NA"], [[0, 0, 0], [0.5, 0, 0], [0, 2, 0]])
+
+
+def test_graphs_that_make_no_sense_are_refused():
+    assert "need as many agents" in refusal(graphs.Concentric(rings=5).build, 4)
+    assert "must be even" in refusal(graphs.SmallWorld, degree=3)
+    assert "row 2 of the matrix" in refusal(graphs.Gamma, matrix=[[1, 0], [1]])
+    assert "given twice" in refusal(graphs.from_networkx, nx.MultiDiGraph([(1, 2), (1, 2)]))
