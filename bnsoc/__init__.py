@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from bnsoc.simulation.world import World
     from bnsoc.studies.agent import Agent
     from bnsoc.studies.design import Outcome, Plot, Record, Survey
-    from bnsoc.studies.plots import draw_study
+    from bnsoc.studies.drawing import draw_study
     from bnsoc.studies.registry import load_plugin
     from bnsoc.studies.result import Result
     from bnsoc.studies.sensitivity import study_sensitivity
@@ -61,7 +61,7 @@ _EXPORTS = {
     "simulation.world": "World",
     "studies.agent": "Agent",
     "studies.design": "Outcome Plot Record Survey",
-    "studies.plots": "draw_study",
+    "studies.drawing": "draw_study",
     "studies.registry": "load_plugin",
     "studies.result": "Result",
     "studies.sensitivity": "study_sensitivity",

@@ -3,7 +3,7 @@ format: 1
 title: Which campaign raises vaccine uptake against a rumour? (invented numbers)
 description: >-
   A rumour spreads among friends, passed on by those whom it worries. Advice spreads by word of mouth and social media,
-  passed on by those who mean to be vaccinated. Each campaign has 300 contacts to spend. All numbers are invented.
+  passed on by those who mean to be vaccinated. The three campaigns are taken to cost the same. All numbers are invented.
 agents: 1000
 survey: {path: data/vaccine_survey.csv, id: id, weight: weight}
 graphs:
@@ -29,11 +29,11 @@ rule:
 policies:
   no_campaign: {}
   mailing:
-    rule.messages.Advice.seeds: [{agents: 300, at: 12}]
+    rule.messages.Advice.seeds: [{agents: 25%, at: 8}]
   well_connected:
-    rule.messages.Advice.seeds: [{agents: 100, at: 2, target: hubs}, {agents: 200, at: 20, target: hubs}]
+    rule.messages.Advice.seeds: [{agents: 80, at: 4, target: hubs}]
   low_trust:
-    rule.messages.Advice.seeds: [{agents: 30, at: 9, until: 18, target: {Trust: low}}]
+    rule.messages.Advice.seeds: [{agents: 40, at: 3, until: 11, target: {Trust: low}}]
 record: {by: Trust}
 outcome: {measure: Uptake, over: mean, goal: max}
 steps: 30

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
     from bnsoc import Result, Sensitivity, Study
 
-MOST_SHOWN = 40
+MOST_SHOWN = 60
 
 
 def _command() -> str:
@@ -75,36 +75,28 @@ def run(
         stream(result.chunks(), format)
 
 
-def _show_some(heading: str, table: pd.DataFrame, result: Result, format: Format) -> None:
-    more = f" (the first {MOST_SHOWN} of {len(table):,} rows)" if len(table) > MOST_SHOWN else ""
-    say(f"{heading}{more}:", format)
-    swept = {
-        key: table[key].astype(object) for key in result.study.sweep if key in table
-    }  # as typed, not to four decimals
-    show(table.assign(**swept).head(MOST_SHOWN), format)
-
-
 def _summarise(result: Result, format: Format) -> None:
-    from bnsoc.studies.wording import outcome_in_words, verdict
+    from bnsoc.studies.wording import for_reading, outcome_in_words, verdict
 
     study = result.study
-    _show_some("Means at the last step" + ", with the outcome" * bool(study.outcome), result.summary(), result, format)
+
+    def part(heading: str, table: pd.DataFrame) -> None:
+        more = f" (the first {MOST_SHOWN} of {len(table):,} rows)" if len(table) > MOST_SHOWN else ""
+        say(f"{heading}{more}:", format)
+        show(for_reading(table, study).head(MOST_SHOWN), format)
+
     if not study.outcome:
+        part("Means at the last step", result.summary())
         return
     if study.sweep:
-        _show_some("\nHow far each swept key moves the outcome", result.sweep_effects(), result, format)
+        part("How far each swept key moves the outcome", result.sweep_effects())
+    else:
+        part("The outcome, and means at the last step", result.summary())
     if study.uncertainty:
-        heading = "\nSpread from the CPTs and from chance, of the baseline's outcome and of the differences from it"
-        _show_some(heading, result.spread(), result, format)
-    comparison = result.compare()
+        part("\nWhere the spread comes from, in the baseline's outcome and in each difference from it", result.spread())
     if not study.sweep:
-        say(f"\n{verdict(study, comparison)}", format)
-    _show_some(
-        f"\n{outcome_in_words(study.outcome)}, against {study.policy_names[0]} (95% intervals)",
-        comparison,
-        result,
-        format,
-    )
+        say(f"\n{verdict(study, result.compare())}", format)
+    part(f"\n{outcome_in_words(study.outcome)}, with 95% intervals", result.compare())
 
 
 def sensitivity(

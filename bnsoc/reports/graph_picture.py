@@ -4,6 +4,8 @@ import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import PowerNorm
+from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 
 from bnsoc.core.arrays import Floats, Ints
@@ -19,16 +21,14 @@ class GraphPicture:
 
     def __init__(self, graph: Influence) -> None:
         self.graph = graph
-        self.ties = np.empty((0, 2), int)
+        self.ties, self.rings = np.empty((0, 2), int), list[float]()
         if graph.grouped:
             self.agents = np.unique(np.linspace(0, graph.size - 1, MOST_AGENTS).astype(int))
             # A sunflower's spiral spreads agents evenly and keeps the inner rings inside.
-            turns, ring = np.arange(len(self.agents)), np.searchsorted(graph.bounds, self.agents, "right") - 1
-            radius, angle = (
-                np.sqrt((turns + 0.5) / len(turns)) + 0.6 * ring / len(graph.bounds),
-                turns * np.pi * (3 - 5**0.5),
-            )
+            turns = np.arange(len(self.agents))
+            radius, angle = np.sqrt((turns + 0.5) / len(turns)), turns * np.pi * (3 - 5**0.5)
             self.points = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+            self.rings = np.sqrt(graph.bounds[1:] / graph.size).tolist() if 2 < len(graph.bounds) < 30 else []
         else:
             self.agents = _piece(graph)
             position = {agent: at for at, agent in enumerate(self.agents.tolist())}
@@ -43,12 +43,15 @@ class GraphPicture:
     def panel(self, title: str, since: Floats | None, steps: int) -> Panel:
         def draw(axes: Axes) -> None:
             axes.add_collection(LineCollection(list(self.points[self.ties]), colors=FAINT, linewidths=0.5, zorder=0))
+            for radius in self.rings:
+                axes.add_patch(Circle((0, 0), radius, fill=False, color=FAINT, zorder=0))
             size, (x, y) = min(60, 4000 / len(self.agents)), self.points.T
             axes.scatter(
                 x, y, size, color=colour(0) if since is None else "white", edgecolors="#8a949e", linewidths=0.6
             )
             if since is not None:
-                dots = axes.scatter(x, y, size, since[self.agents], cmap="plasma", vmin=0, vmax=max(steps, 1), zorder=3)
+                scale = PowerNorm(0.5, 0, max(steps, 1))  # the first few steps get most of the colours
+                dots = axes.scatter(x, y, size, since[self.agents], cmap="plasma", norm=scale, zorder=3)
                 ticks = MaxNLocator(5, integer=True)
                 axes.figure.colorbar(dots, ax=axes, shrink=0.6, label="step reached (white: never)", ticks=ticks)
             part = f"\n{len(self.agents):,} of {self.graph.size:,} agents" if len(self.agents) < self.graph.size else ""

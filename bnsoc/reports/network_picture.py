@@ -1,11 +1,12 @@
 """The DAG, with each node's posterior as bars."""
 
 import textwrap
+from collections import Counter
+from collections.abc import Mapping
 
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch
 
 from bnsoc.bayes.cases import Settings
 from bnsoc.bayes.layout import layered_positions
@@ -15,9 +16,11 @@ from bnsoc.reports.canvas import INK, colour, styled
 
 MOST_NODES = 1500
 MOST_STATES = 8
-_WIDTH, _LINE, _GAP = 2.1, 0.2, 0.5
+_WIDTH, _LINE, _GAP = 2.1, 0.2, 0.35
 """In inches."""
+_LINK = "#6b7782"
 Box = tuple[float, float, float, float]
+Point = tuple[float, float]
 
 
 def draw_network(network: Network, evidence: Settings = None) -> Figure:
@@ -30,15 +33,15 @@ def draw_network(network: Network, evidence: Settings = None) -> Figure:
         for name, answer in posteriors.items()
     }
     titled = 1 + any(node.label for node in network.nodes.values())
-    pitch = _LINE * (titled + 0.6 + max(map(len, shown.values()))) + _GAP * 1.3
+    pitch = _LINE * (titled + 0.6 + max(map(len, shown.values()))) + _GAP * 2.2
     boxes = {
-        name: (column * (_WIDTH + _GAP / 2), row * pitch, _WIDTH, _LINE * (titled + 0.6 + len(shown[name])))
+        name: (column * (_WIDTH + _GAP), row * pitch, _WIDTH, _LINE * (titled + 0.6 + len(shown[name])))
         for name, (column, row) in positions.items()
     }
     width, height = (max(box[axis] + box[axis + 2] for box in boxes.values()) for axis in (0, 1))
     with styled():
-        figure = Figure((width + 0.6, height + 0.6))
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.3, width + 0.3), ylim=(height + 0.3, -0.3))
+        figure = Figure((width + 0.7, height + 0.6))
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.35, width + 0.35), ylim=(height + 0.3, -0.3))
         axes.set_axis_off()
         shapes: list[tuple[Box, str, str]] = []
         for name, (left, top, _, _) in boxes.items():
@@ -56,7 +59,7 @@ def draw_network(network: Network, evidence: Settings = None) -> Figure:
                 _write(
                     axes, left + _WIDTH - 0.05, middle, f"{probability:.1%}".replace("100.0", "100"), size=8, ha="right"
                 )
-            _draw_links(axes, boxes[name], [boxes[parent] for parent in node.parents], pitch)
+        _draw_links(axes, network, boxes)
         corners = [[(x, y), (x + w, y), (x + w, y + h), (x, y + h)] for (x, y, w, h), _, _ in shapes]
         _, faces, edges = zip(*shapes, strict=True)
         axes.add_collection(PolyCollection(corners, facecolors=faces, edgecolors=edges, zorder=2), autolim=False)
@@ -72,10 +75,33 @@ def _write(axes: Axes, x: float, y: float, text: str, **style: object) -> None:
     axes.text(x, y, text, {"color": INK, "va": "center", "zorder": 3, **style})
 
 
-def _draw_links(axes: Axes, child: Box, parents: list[Box], pitch: float) -> None:
-    for order, (left, top, width, height) in enumerate(sorted(parents), 1):
-        start, end = (left + width / 2, top + height), (child[0] + child[2] * order / (len(parents) + 1), child[1])
-        # A link that skips a row bows out, so that it is not lost behind the nodes between.
-        bend = (0.25 if start[0] <= end[0] else -0.25) * (child[1] - top > 1.5 * pitch)
-        style = {"arrowstyle": "-|>", "mutation_scale": 12, "color": "#6b7782", "connectionstyle": f"arc3,rad={bend}"}
-        axes.add_artist(FancyArrowPatch(start, end, shrinkA=0, shrinkB=1, zorder=1, **style))  # type: ignore[arg-type]
+def _route(parent: Box, child: Box, rows: Mapping[float, list[Box]], taken: Counter[Point]) -> list[Point]:
+    """Where a link crosses the rows between its ends: down the gap nearest the straight line, never behind a node."""
+    points: list[Point] = []
+    for top in (top for top in rows if parent[1] < top < child[1]):
+        straight = _WIDTH / 2 + parent[0] + (child[0] - parent[0]) * (top - parent[1]) / (child[1] - parent[1])
+        wanted = points[-1][0] * 0.7 + straight * 0.3 if points else straight
+        gaps = {round(x, 3) for box in rows[top] for x in (box[0] - _GAP / 2, box[0] + _WIDTH + _GAP / 2)}
+        gap = min(gaps, key=lambda x: (abs(x - wanted), x)) if min(gaps) < wanted < max(gaps) else wanted
+        lane = (0, 1, -1, 2, -2)[taken[gap, top] % 5] * _GAP / 6
+        taken[gap, top] += 1
+        points += [(gap + lane, top - 0.05), (gap + lane, top + max(box[3] for box in rows[top]) + 0.05)]
+    return points
+
+
+def _draw_links(axes: Axes, network: Network, boxes: Mapping[str, Box]) -> None:
+    rows: dict[float, list[Box]] = {}
+    for box in sorted(boxes.values(), key=lambda box: box[1]):
+        rows.setdefault(box[1], []).append(box)
+    taken, lines, heads = Counter[Point](), [], []
+    for name, child in boxes.items():
+        routes = []
+        for parent in (boxes[parent] for parent in network.nodes[name].parents):
+            middle, floor = parent[0] + _WIDTH / 2, parent[1] + max(box[3] for box in rows[parent[1]])
+            routes.append([(middle, parent[1] + parent[3]), (middle, floor), *_route(parent, child, rows, taken)])
+        for order, route in enumerate(sorted(routes, key=lambda route: route[-1]), 1):
+            x, y = child[0] + _WIDTH * order / (len(routes) + 1), child[1]
+            lines.append([*route, (x, y - 0.16), (x, y - 0.05)])
+            heads.append([(x, y), (x - 0.045, y - 0.11), (x + 0.045, y - 0.11)])
+    axes.add_collection(LineCollection(lines, colors=_LINK, linewidths=1, zorder=1), autolim=False)
+    axes.add_collection(PolyCollection(heads, color=_LINK, zorder=1), autolim=False)

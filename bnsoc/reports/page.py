@@ -46,6 +46,15 @@ class Section:
             self.say(f"The first {MOST_ROWS} of {len(table):,} rows.", "note")
 
 
+def without_home(file: str) -> str:
+    """A page gets passed on, so it shows only the end of a path that leads out of the current folder."""
+    return (
+        Path(*Path(file).parts[1:][-3 if "cpts" in Path(file).parts else -2 :]).as_posix()
+        if Path(file).is_absolute()
+        else file
+    )
+
+
 def render(title: str, description: str, sections: Sequence[Section]) -> str:
     template = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(
         Path(__file__).with_name("page.html").read_text("utf-8")
@@ -78,7 +87,8 @@ def sensitivity_section(sensitivity: Sensitivity) -> Section:
         "The rows most worth asking an expert about. "
         "Doubt is the standard deviation that one row's own uncertainty gives the output."
     )
-    section.table(sensitivity.rows_to_ask_about(), {"confidence": "g"})
+    rows = sensitivity.rows_to_ask_about()
+    section.table(rows.assign(where=rows["where"].map(without_home)), {"confidence": "g"})
     if sensitivity.assumes_confidence:
         section.say(f"No row states a confidence, so each was taken to be worth {ASSUMED_CONFIDENCE:g} cases.", "note")
     return section

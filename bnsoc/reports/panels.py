@@ -32,12 +32,15 @@ def curves(title: str, lines: Sequence[Curve | None], log: bool = False) -> Pane
             if line is not None:
                 axes.fill_between(line.steps, line.low, line.high, color=colour(position), alpha=0.15, linewidth=0)
                 marker = "o" if len(line.steps) == 1 else ""
+                width = (
+                    3.2 - 2.1 * position / (len(lines) - 1) if len(lines) > 1 else 1.8
+                )  # lines that coincide all show
                 axes.plot(
                     line.steps,
                     line.mean,
                     color=colour(position),
                     linestyle=dashes(position),
-                    linewidth=1.7,
+                    linewidth=width,
                     marker=marker,
                 )
         means = np.concatenate([line.mean for line in lines if line is not None])

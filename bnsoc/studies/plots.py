@@ -10,12 +10,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bnsoc.core.arrays import Array, Floats
-from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import find, match
 from bnsoc.reports import panels
 from bnsoc.reports.canvas import Panel, grid_of
-from bnsoc.simulation.recording import Recording, simulate
-from bnsoc.simulation.rule import optional
 from bnsoc.studies.design import Plot
 
 if TYPE_CHECKING:
@@ -149,27 +146,3 @@ def sweep(result: Result, measure: str) -> Figure:
     return grid_of(
         [panels.by_value(key, table, limits, measure) for key, table in tables.items()], result.study.policy_names
     )
-
-
-def draw_study(study: Study) -> Figure:
-    """For the first replicate of each policy, each graph that carries a message, by who was reached and when."""
-    from bnsoc.reports.graph_picture import GraphPicture
-
-    pictures: dict[object, GraphPicture] = {}
-    drawn: list[Panel] = []
-    for variant in study.variants[: len(study.policy_names)]:
-        world, channels = variant.world(), optional(variant.rule, "channels", {})
-        record = simulate(variant.rule, world, Recording([variant.steps], agents=True)) if channels else {}
-        for column, names in (channels or {None: list(world.graphs)}).items():
-            for name in names:
-                graph = world.graphs[name]
-                if column is None and graph in pictures:
-                    continue
-                picture = pictures[graph] = pictures.get(graph) or GraphPicture(graph)
-                since = record["agent", column][0, 0] if column else None
-                title = f"{column.removesuffix('.since')} over {name}" if column else name
-                last = 0 if since is None else int(np.nan_to_num(since).max())
-                drawn.append(picture.panel(f"{variant.policy}: {title}" if study.policies else title, since, last))
-    if not drawn:
-        raise BnsocError("the study has no graphs to draw")
-    return grid_of(drawn[:MOST_PANELS], size=(4.3, 3.7))

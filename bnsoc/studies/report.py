@@ -11,10 +11,10 @@ from bnsoc.bayes.sensitivity import Sensitivity
 from bnsoc.core.names import listing
 from bnsoc.reports import panels
 from bnsoc.reports.canvas import grid_of
-from bnsoc.reports.page import Section, render, sensitivity_section
+from bnsoc.reports.page import Section, render, sensitivity_section, without_home
 from bnsoc.studies import plots
 from bnsoc.studies.manifest import manifest_of
-from bnsoc.studies.wording import outcome_in_words, size_in_words, verdict
+from bnsoc.studies.wording import for_reading, outcome_in_words, size_in_words, verdict
 
 if TYPE_CHECKING:
     from bnsoc.studies.result import Result
@@ -51,7 +51,7 @@ def study_page(result: Result, sensitivity: Sensitivity | None) -> str:
 
 
 def _add_table(section: Section, table: pd.DataFrame, result: Result) -> None:
-    section.table(table.rename(columns=_HEADINGS), _FORMATS | dict.fromkeys(result.study.sweep, "g"))
+    section.table(for_reading(table, result.study).rename(columns=_HEADINGS), _FORMATS)
 
 
 def _add_comparison(section: Section, result: Result) -> None:
@@ -149,7 +149,8 @@ def _method(result: Result) -> Section:
     if manifest["inputs"]:
         section.table(
             pd.DataFrame(
-                [(file, digest[:12]) for file, digest in manifest["inputs"].items()], columns=["file", "SHA-256"]
+                [(without_home(file), digest[:12]) for file, digest in manifest["inputs"].items()],
+                columns=["file", "SHA-256"],
             )
         )
     section.say(listing(f"{name} {version}" for name, version in manifest["versions"].items()), "note")

@@ -33,7 +33,8 @@ from bnsoc.studies.running import run_study
 from bnsoc.studies.variants import Variant
 
 MOST_VARIANTS = 100_000
-SNAPSHOTS = 8
+SNAPSHOTS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 1)
+"""As shares of the run."""
 SNAPSHOT_AGENTS = 20_000
 
 _inputs: ContextVar[Inputs | None] = ContextVar("inputs", default=None)
@@ -243,7 +244,7 @@ class Study(Design):
             outcome=outcome.measure if outcome else None,
             outcome_place=self.place("outcome", "measure"),
             outcome_over_all_steps=outcome is not None and outcome.over == "mean",
-            snapshot_steps=frozenset(round(steps * number / (SNAPSHOTS - 1)) for number in range(SNAPSHOTS)),
+            snapshot_steps=frozenset(round(steps * share) for share in SNAPSHOTS),
             snapshot_replicates=pictured * min(max(SNAPSHOT_AGENTS // agents, 1), 100),
         )
 

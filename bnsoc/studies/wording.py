@@ -50,6 +50,24 @@ def verdict(study: Study, comparison: pd.DataFrame) -> str:
         return f"The policies {listing(level)} tie for {extreme}."
     if pd.isna(best["low"]):
         return f"The policy {best['policy']} has {extreme}, but one run cannot say how sure that is."
-    sure = "over 99%" if best["p_best"] > 0.99 else f"{best['p_best']:.0%}"
-    basis = "given the doubt about the CPTs" if study.uncertainty else "taking the model's numbers as exact"
-    return f"The policy {best['policy']} has {extreme}. Its chance of being best is {sure}, {basis}."
+    if study.uncertainty:
+        sure = f"It is best in {best['p_best']:.0%} of {_counted({study.uncertainty.draws}, 'draw')} of the CPTs."
+    else:
+        chance = "over 99%" if best["p_best"] > 0.99 else f"{best['p_best']:.0%}"
+        sure = f"Its chance of being best is {chance}, if the model's numbers are exact."
+    return f"The policy {best['policy']} has {extreme}.\n{sure}"
+
+
+def short_keys(study: Study) -> dict[str, str]:
+    """Swept keys without the beginning that says least, where they stay distinct."""
+    short = {
+        key: key.removeprefix("rule.").removeprefix("messages.") if key.count(".") > 1 else key for key in study.sweep
+    }
+    return short if len(set(short.values())) == len(short) else {}
+
+
+def for_reading(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """With swept values as typed, under short headings, and without a lone policy's difference from itself."""
+    idle = ["difference", "difference_low", "difference_high", "p_best"] if len(study.policy_names) == 1 else []
+    swept = {key: table[key].astype(object) for key in study.sweep if key in table}
+    return table.assign(**swept).drop(columns=idle if "p_best" in table else []).rename(columns=short_keys(study))
