@@ -1,7 +1,7 @@
 """Update CPTs from cases, with the expert's rows as the prior."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +36,12 @@ class Fit(NamedTuple):
         return pd.DataFrame(records, columns=["node", "row", "cases", "confidence"])
 
 
-def fit(network: Network, cases: pd.DataFrame, confidence: float | None = None) -> Fit:
+def fit(
+    network: Network,
+    cases: pd.DataFrame,
+    confidence: float | None = None,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Fit:
     """Each row becomes (confidence x row + counts) / (confidence + cases). `confidence` serves rows that state none."""
     if confidence is not None and not 0 < confidence < np.inf:
         raise BnsocError(f"confidence must be a number of cases above 0, not {confidence}")
@@ -53,8 +58,8 @@ def fit(network: Network, cases: pd.DataFrame, confidence: float | None = None) 
     if len(columns) == len(network.nodes) and not distinct.blanks:
         fitted, rounds = network.with_probabilities(pgmpy_bridge.bayesian_estimate(network, distinct, seen, prior)), 0
     else:
-        fitted, rounds = _expectation_maximisation(network, distinct, seen, prior)
-    counts = {node: values.sum(axis=-1).round(6) for node, values in _counts(fitted, distinct, seen).items()}
+        fitted, rounds = _expectation_maximisation(network, distinct, seen, prior, progress)
+    counts = {node: values.sum(axis=-1).round(6) for node, values in _counts(fitted, distinct, seen)[0].items()}
     nodes = {}
     for name, table in fitted.tables.items():
         source = f"{table.source} Updated from {len(cases):,} cases.".strip()
@@ -64,27 +69,49 @@ def fit(network: Network, cases: pd.DataFrame, confidence: float | None = None) 
     return Fit(Network(nodes, **kept), counts, rounds)
 
 
-def _counts(network: Network, cases: Cases, seen: Floats) -> dict[str, Floats]:
-    """The expected number of cases at each entry is the entry times the log-likelihood's derivative by it."""
-    derivatives, _ = network.engine.log_derivatives(cases, seen)
-    return {node: table.probabilities * derivatives[node] for node, table in network.tables.items()}
+def _counts(network: Network, cases: Cases, seen: Floats) -> tuple[dict[str, Floats], Floats]:
+    """The expected cases at each entry (the entry times the log-likelihood's derivative), and each log P(case)."""
+    derivatives, logs = network.engine.log_derivatives(cases, seen)
+    return {node: table.probabilities * derivatives[node] for node, table in network.tables.items()}, logs
 
 
 def _expectation_maximisation(
-    network: Network, cases: Cases, seen: Floats, prior: Mapping[str, Floats]
+    network: Network, cases: Cases, seen: Floats, prior: Mapping[str, Floats], progress: Callable[[float], None]
 ) -> tuple[Network, int]:
-    impossible = seen[np.isinf(network.engine.log_derivatives(cases, seen)[1])].sum()
-    if impossible:
+    """After every two rounds it leaps along their path, and keeps the leap if that does no harm (SQUAREM)."""
+    ends = np.cumsum([rows.size for rows in prior.values()])[:-1]
+    pseudo_counts = np.concatenate([rows.ravel() for rows in prior.values()])
+
+    def as_network(entries: Floats) -> Network:
+        parts = zip(prior.items(), np.split(entries, ends), strict=True)
+        return network.with_probabilities({node: part.reshape(rows.shape) for (node, rows), part in parts})
+
+    def improve(entries: Floats) -> tuple[Floats, float]:
+        """The entries after one round, and the log posterior of those before it."""
+        counts, logs = _counts(as_network(entries), cases, seen)
+        totals = (prior[node] + counts[node] for node in prior)
+        improved = np.concatenate([(total / total.sum(axis=-1, keepdims=True)).ravel() for total in totals])
+        return improved, seen @ logs + pseudo_counts @ np.log(np.where(pseudo_counts > 0, entries, 1))
+
+    entries = np.concatenate([table.probabilities.ravel() for table in network.tables.values()])
+    if impossible := seen[np.isinf(_counts(network, cases, seen)[1])].sum():
         # EM never leaves a zero, so it would ignore the very cases that contradict the expert.
         notify("%s cases are impossible under the present tables, so their zeros may move.", f"{impossible:,.0f}")
-        rows = {node: table.probabilities for node, table in network.tables.items()}
-        network = network.with_probabilities({node: 0.99 * old + 0.01 / old.shape[-1] for node, old in rows.items()})
-    for rounds in range(1, MOST_ROUNDS + 1):
-        totals = {node: prior[node] + counts for node, counts in _counts(network, cases, seen).items()}
-        rows = {node: total / total.sum(axis=-1, keepdims=True) for node, total in totals.items()}
-        change = max(np.abs(rows[node] - table.probabilities).max() for node, table in network.tables.items())
-        network = network.with_probabilities(rows)
+        entries = 0.99 * entries + 0.01 / np.concatenate(
+            [np.full(rows.size, rows.shape[-1]) for rows in prior.values()]
+        )
+    for rounds in range(2, MOST_ROUNDS, 3):
+        once, _ = improve(entries)
+        twice, merit = improve(once)
+        change = np.abs(twice - once).max()
         if change < SETTLED:
-            return network, rounds
+            return as_network(twice), rounds
+        progress(max(np.log(change) / np.log(SETTLED), rounds / MOST_ROUNDS))
+        step, bend = once - entries, twice - 2 * once + entries
+        length = min(max(np.linalg.norm(step) / (np.linalg.norm(bend) or np.inf), 1), 100)
+        while length > 1.1 and (entries + 2 * length * step + length**2 * bend < twice / 1000).any():
+            length = (length + 1) / 2
+        leapt, merit_of_leap = improve(entries + 2 * length * step + length**2 * bend if length > 1.1 else twice)
+        entries = leapt if merit_of_leap >= merit else twice
     notify("EM stopped after %s rounds, with entries still moving by %.2g a round.", f"{MOST_ROUNDS:,}", change)
-    return network, MOST_ROUNDS
+    return as_network(entries), MOST_ROUNDS

@@ -2,11 +2,13 @@
 
 import dataclasses
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from bnsoc.bayes.cases import Cases, Settings, encode
+from bnsoc.bayes.doubt import has_doubt
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.outputs import Output, named_output, outputs_of
 from bnsoc.bayes.table import row_name
@@ -30,23 +32,28 @@ class Sensitivity:
     confidence: float | None = None
     """For the rows that state none."""
 
-    @property
+    @cached_property
     def assumes_confidence(self) -> bool:
         """With no confidence given anywhere, every row is doubted alike."""
-        return self.confidence is None and all(np.isnan(t.confidence).all() for t in self.network.tables.values())
+        return self.confidence is None and not has_doubt(self.network)
 
     @property
     def table(self) -> pd.DataFrame:
         """An entry a row, steepest first."""
-        parts = []
-        for node, table in self.network.tables.items():
-            rows, states = self._row_names(node), self.network.nodes[node].states
-            columns = {"node": node, "row": np.repeat(rows, len(states)), "state": np.tile(states, len(rows))}
-            numbers = {"value": table.probabilities.ravel(), "slope": self.slopes[node].ravel() + 0.0}
-            if self.standard_errors is not None:
-                numbers["standard_error"] = self.standard_errors[node].ravel()
-            parts.append(pd.DataFrame(columns | numbers))
-        table = pd.concat(parts)
+        nodes = self.network.nodes
+        labels = [(node, row, state) for node in nodes for row in self._row_names(node) for state in nodes[node].states]
+        numbers: dict[str, Entries] = {
+            "value": {node: table.probabilities for node, table in self.network.tables.items()},
+            "slope": self.slopes,
+        }
+        if self.standard_errors is not None:
+            numbers["standard_error"] = self.standard_errors
+        table = pd.DataFrame(labels, columns=["node", "row", "state"]).assign(
+            **{
+                name: np.concatenate([entries[node].ravel() for node in nodes]) + 0.0
+                for name, entries in numbers.items()
+            }
+        )
         return table.sort_values("slope", key=lambda slope: -slope.abs().round(12), kind="stable", ignore_index=True)
 
     def rows_to_ask_about(self, count: int = 5) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from bnsoc.cli.arguments import (
     load_study,
     node_settings,
 )
-from bnsoc.cli.output import for_people, note, say, show
+from bnsoc.cli.output import for_people, note, progress_bar, say, show
 from bnsoc.cli.studies import run_with_progress
 from bnsoc.files.disk import refuse_to_overwrite, write_files
 
@@ -92,7 +92,8 @@ def fit(
     if not force:
         refuse_to_overwrite(*project_files(network, out, {}))
     table = bnsoc.read_table(cases, network.nodes)
-    fitted = bnsoc.fit(network, table, confidence)
+    with progress_bar("Fitting") as progress:
+        fitted = bnsoc.fit(network, table, confidence, progress)
     files = project_files(fitted.network, out, fitted.cases)
     write_files(files, force)
     method = f"{fitted.rounds:,} rounds of EM, since some values are missing" if fitted.rounds else "counting"

@@ -8,6 +8,7 @@ import io
 import itertools
 import re
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -147,15 +148,19 @@ def _text(column: Any) -> pd.Categorical:
     if pc.any(pc.match_substring_regex(values, "^[\"']")).as_py():
         values = pc.replace_substring_regex(values, '^"(.*)"$', r"\1")  # quoted after a separator and a space
         values = pc.replace_substring_regex(values, "^'([-=+@])", r"\1")  # guarded against being read as a formula
-    cleaned = pc.dictionary_encode(pc.if_else(pc.equal(values, ""), None, values))
-    codes = cleaned.indices.fill_null(-1).to_numpy().take(encoded.indices.to_numpy())
-    return pd.Categorical.from_codes(codes, pd.Index(cleaned.dictionary.to_pandas()), validate=False)
+    codes = encoded.indices.to_numpy()
+    if not values.equals(encoded.dictionary) or pc.any(pc.equal(values, "")).as_py():
+        cleaned = pc.dictionary_encode(pc.if_else(pc.equal(values, ""), None, values))
+        codes, values = cleaned.indices.fill_null(-1).to_numpy().take(codes), cleaned.dictionary
+    return pd.Categorical.from_codes(codes, pd.Index(values.to_pandas()), validate=False)
 
 
 def _frame(names: Sequence[str], columns: Sequence[Any], numbers: Ints, file: str) -> pd.DataFrame:
     kept: dict[str, pd.Categorical] = {}
-    for position, (written, column) in enumerate(zip(names, columns, strict=True), 1):
-        name, values = re.sub("^'(?=[-=+@])", "", written.strip()), _text(column)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        texts = list(pool.map(_text, columns))
+    for position, (written, values) in enumerate(zip(names, texts, strict=True), 1):
+        name = re.sub("^'(?=[-=+@])", "", written.strip())
         if name in kept:
             raise BnsocError(f"two columns are named {name!r}", Place(file))
         if name or len(values.categories):

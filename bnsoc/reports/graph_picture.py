@@ -36,7 +36,7 @@ class GraphPicture:
             for agent, at in position.items():
                 piece.add_edges_from((at, position[other]) for other in _sources(graph, agent) if other in position)
             self.ties = np.array(piece.edges, int).reshape(-1, 2)[:MOST_TIES]
-            sparse = nx.is_connected(piece) and piece.number_of_edges() < 3 * len(piece)
+            sparse = len(piece) <= 200 and nx.is_connected(piece) and piece.number_of_edges() < 3 * len(piece)
             layout = nx.kamada_kawai_layout(piece) if sparse else nx.spring_layout(piece, seed=0, iterations=40)
             self.points = np.array([layout[at] for at in range(len(position))])
 

@@ -180,7 +180,7 @@ def _distinct_ids(column: pd.Series) -> pd.Index:
         first = column.index[(column == column.iloc[row]).argmax()]
         problems.add(f"the id {column.iloc[row]!r} is given twice (first on row {first})", place_of_row(column, row))
     problems.raise_any()
-    return column.cat.categories.take(column.array.codes)
+    return column.cat.categories  # distinct values come in the order of their rows
 
 
 def _free_text(column: pd.Series) -> tuple[tuple[str, ...], Ints]:

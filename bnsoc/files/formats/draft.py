@@ -42,6 +42,7 @@ class Draft:
     def __init__(self, path: Path) -> None:
         self.file, self.name, self.description, self.kept = label(path), path.stem, "", ""
         self.nodes: dict[str, DraftNode] = {}
+        self._entries, self._sizes = 0, dict[str, int]()
 
     def place(self, line: int | None) -> Place:
         return Place(self.file, line)
@@ -75,12 +76,9 @@ class Draft:
         if 0 in shape:
             empty = self.nodes[(*node.parents, node.name)[shape.index(0)]]
             raise BnsocError(f"{empty.name} has no states", empty.place)
-        held = (
-            sum(other.table.size for other in self.nodes.values() if other.table is not None)
-            if math.prod(shape) > 999
-            else 0
-        )
-        require_room(node.name, len(node.parents), held + math.prod(shape), node.table_place)
+        self._entries += math.prod(shape) - self._sizes.get(node.name, 0)
+        self._sizes[node.name] = math.prod(shape)
+        require_room(node.name, len(node.parents), self._entries, node.table_place)
         return shape
 
     def fill(self, node: DraftNode, values: Floats, child_slowest: bool = False) -> None:
