@@ -199,9 +199,8 @@ def main(words: list[str]) -> None:
                 )
         if not words or "first" in words:
             work = command("run", "gene_meme", NUMBA_CACHE_DIR=str(Path("cache").resolve()))
-            print(
-                f"\n`bnsoc run gene_meme`: {duration(seconds(work))} while its kernels compile, then {duration(seconds(work))}."
-            )
+            first, later = duration(seconds(work)), duration(seconds(work))
+            print(f"\n`bnsoc run gene_meme`: {first} while its kernels compile, then {later}.")
 
 
 if __name__ == "__main__":

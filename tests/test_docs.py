@@ -1,6 +1,6 @@
 """Each page's examples run in order, in an empty folder.
 
-A block whose first line is `# name.ext` is a file. In a console block, the lines after a command are part of its output.
+A block whose first line is `# name.ext` is a file. In a console block, what follows a command is part of its output.
 """
 
 import re

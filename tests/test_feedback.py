@@ -208,3 +208,12 @@ def test_an_agent_with_impossible_traits_stops_the_run():
     )
     with pytest.raises(bnsoc.ImpossibleEvidenceError, match="Visibility=low"):
         study.run()
+
+
+def test_impossible_evidence_between_recorded_steps_stops_the_run():
+    message = {"over": "g", "rate": 0, "seeds": [{"agents": 1, "at": 1}], "waning": 0, "levels": {"high": 0, "low": 1}}
+    rule = bnsoc.Diffusion(network="sea_state", messages={"Visibility": message})
+    traits = {"SeaState": "high", "Environment": "good"}
+    study = bnsoc.Study(agents=3, graphs={"g": "random"}, traits=traits, rule=rule, steps=4, record={"every": 4})
+    with pytest.raises(bnsoc.ImpossibleEvidenceError):
+        study.run()

@@ -39,7 +39,9 @@ def test_the_fit_is_the_prior_plus_the_expected_counts(seed, blanks, hidden):
         assert_allclose(
             fitted.network.tables[node].probabilities, totals / totals.sum(axis=-1, keepdims=True), atol=1e-7
         )
-        assert_allclose(fitted.network.tables[node].confidence, totals.sum(axis=-1), atol=1e-5)
+        assert_allclose(fitted.cases[node], counts.sum(axis=-1), atol=1e-5)
+        complete = cases.reindex(columns=[*network.nodes[node].parents, node]).dropna()
+        assert (fitted.network.tables[node].confidence - 6).sum() == pytest.approx(len(complete))
 
 
 def test_cases_that_contradict_a_zero_count(caplog):
@@ -48,7 +50,7 @@ def test_cases_that_contradict_a_zero_count(caplog):
     )
     fitted = bnsoc.fit(bnsoc.load("sea_state"), cases, confidence=10).network
     assert fitted.cpt("Environment").loc[("high", "low"), "good"] == pytest.approx(0.5, abs=1e-6)
-    assert "10 cases are impossible" in caplog.text
+    assert "make 10 cases impossible" in caplog.text
 
 
 def test_fit_writes_new_files_with_each_rows_cases(cli, tmp_path):

@@ -157,6 +157,11 @@ def test_hugin_and_netica_details(write, caplog):
         ("rows.bif", "(a2, b2)", "(a1, b1)", "rows.bif:12: C has the row (a1, b1) twice"),
         ("rows.bif", "(a2, b2)", "(a2, b9)", "rows.bif:12: 'b9' is not a state of B"),
         ("rows.bif", "default 0.6, 0.4;", "property function max;", "property function max"),
+        ("a.net", "{ data = ( 1 3 ); }", "{ model_nodes = ()\ndata = ( 1 3 ); }", "a.net:8: this is not valid Hugin"),
+        ("a.dne", "parents = (); probs", "parents = () probs", "a.dne:5: this is not valid Netica"),
+        ("a.dne", "probs = (0.25, 0.75);", "probs = (1, 0); probs = (0, 1);", "a.dne:5: probs is given twice"),
+        ("rows.bif", "0.4, 0.6;", "nan, nan;", "found nan"),
+        ("rows.bif", "0.4, 0.6;", "0.4 (;", "has 1 numbers for 2 states"),
         ("rows.bif", "0.7;\n}", "0.7;", "ends too soon"),
     ],
 )
@@ -191,3 +196,13 @@ def test_a_damaged_file_gives_a_message_or_a_valid_network(write, name):
         else:
             assert all(np.allclose(table.probabilities.sum(axis=-1), 1) for table in network.tables.values())
     assert refused > 50
+
+
+def test_less_usual_constructs(write):
+    netica = 'bnet n { node A { statetitles = (, "Two", ); levels = (1, 5, 9); probs = (#1); numcases = 40; }; };'
+    node = bnsoc.load(write("a.dne", netica)).nodes["A"]
+    assert (node.scores, node.cpt.probabilities.tolist(), node.cpt.confidence) == ((1, 5, 9), [0, 1, 0], 40)
+    hugin = 'node A { states = ("a" "b"); } potential (A) { model_data = (x==1, x<=2); data=(1 0); experience = 7; }'
+    assert bnsoc.load(write("a.net", hugin)).tables["A"].confidence == 7
+    bif = BIF_ROWS.replace("a1", "(0,5]").replace("a2", "(5,10]")
+    assert_allclose(bnsoc.load(write("a.bif", bif)).cpt("C").loc["(5,10]", "y"], C_FIRST[1])

@@ -220,3 +220,21 @@ def test_bad_parts_are_refused(load, write):
     said = refusal(bnsoc.load, path)
     assert "c.yaml:3: parts.p.connect: X and Rain must have the same states" in said
     assert "'Wet' is not a root of the part" in said
+
+
+def test_noisy_max_refuses_states_that_run_upwards_from_absent():
+    loss = {"states": ["none", "severe"], "cpt": {"noisy_max": {"leak": [0.9, 0.1], "causes": {}}}}
+    assert "from the strongest down to 'none'" in refusal(bnsoc.Network, {"Loss": loss})
+
+
+def test_a_percentage_is_no_confidence(load):
+    assert "a number of cases" in refusal(load, wet="confidence: 90%" + WET)
+
+
+def test_a_cpt_can_be_edited_as_a_dataframe():
+    network = bnsoc.load("vaccine")
+    table = network.cpt("Worry")
+    table.iloc[3] = [0.5, 0.5]
+    edited = network.with_cpt("Worry", table.iloc[::-1, ::-1])
+    assert edited.cpt("Worry").equals(table)
+    assert_allclose(edited.tables["Worry"].confidence, network.tables["Worry"].confidence)

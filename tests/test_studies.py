@@ -220,3 +220,61 @@ def test_a_rule_from_an_entry_point(write, monkeypatch, tmp_path):
     write("site/wandering-1.dist-info/entry_points.txt", "[bnsoc.rules]\nwander = wandering:Drift")
     monkeypatch.syspath_prepend(tmp_path / "site")
     assert bnsoc.Study.load(write("s.yaml", DRIFT % "wander")).run().table["place"].tolist() == [0, 1.5, 3]
+
+
+def test_an_override_adds_one_dotted_key_to_a_policy_or_a_sweep():
+    study = bnsoc.Study.load(
+        "gene_meme", {"policies.concentric.traits.Loc": "high", "sweep.rule.messages.Ad.rate": [0.1, 0.2]}
+    )
+    assert study.variants[1].population.states == {**study.variants[0].population.states, "Loc": ("high",)}
+    assert [variant.rule.messages["Ad"].rate for variant in study.variants[::3]] == [0.1, 0.2]
+
+
+def test_a_study_keeps_no_tie_to_the_callers_containers():
+    message = {"over": "g", "rate": 0.1, "seeds": 1}
+    study = bnsoc.Study(
+        agents=3, graphs={"g": "random"}, rule={"kind": "diffusion", "messages": {"M": message}}, steps=1
+    )
+    message["rate"] = 1
+    assert study.replace(steps=3).rule.messages["M"].rate == 0.1
+    with pytest.raises(TypeError, match="immutable"):
+        study.graphs.clear()
+
+
+def test_faults_in_different_parts_of_a_study_come_together():
+    changes = {"rule.messages.Ad.over": "nope", "record.by": "Lc", "traits.Lok": "high", "traits.Loc": None}
+    said = refusal(bnsoc.Study.load, "gene_meme", changes)
+    assert [fault in said for fault in ("'nope'", "'Lc'", "'Lok' nearly matches")] == [True] * 3
+
+
+def test_many_subgroups_with_a_blank(write):
+    survey = {"path": write("p.csv", "id,G\n" + "".join(f"{n},g{n}\n" for n in range(127)) + "last,\n"), "id": "id"}
+    changes = {"survey": survey, "agents": None, "record.by": "G", "replicates": 1, "steps": 0}
+    table = bnsoc.Study.load("outbreak", changes).run().table
+    assert (table["agents"] == 1).all()
+    assert_allclose(table["spread"], 0, atol=1e-8)
+
+
+def test_an_outcome_without_a_value_is_reported_as_such(cli):
+    words = "agents=50 steps=1 replicates=2 outcome.measure=exponent sweep.rule.model.discount=[0.1,0.5]"
+    cli("run", "baby_names", *[word for setting in words.split() for word in ("--set", setting)], "--out", "out")
+    assert pd.read_csv("out/comparison.csv")["mean"].isna().all()
+
+
+def test_a_survey_may_be_a_dataframe_and_a_policy_may_replace_a_column():
+    people = pd.DataFrame({"Trust": ["low", None], "Access": ["hard", "hard"]})
+    policies = {"as_is": {}, "clinics": {"traits.access": "easy"}}
+    study = bnsoc.Study(survey=people, rule=bnsoc.Diffusion(network="vaccine"), policies=policies, steps=0)
+    expected = [
+        bnsoc.load("vaccine").predict(people.assign(Access=state), "Uptake").iloc[:, 0].mean()
+        for state in ("hard", "easy")
+    ]
+    assert_allclose(study.run().summary()["Uptake"], expected)
+    assert "traits that replace the survey's answers: access (in clinics)" in study.bindings()
+
+
+def test_a_run_says_what_will_not_happen_as_written():
+    changes = {"sweep": {"rule.messages.Advice.seeds.0.agents": ["0.01%"]}, "policies.no_campaign": None, "steps": 5}
+    said = "\n".join(bnsoc.Study.load("vaccine", changes).bindings())
+    for notice in ("replaces that part of the policy's", "rounds to nobody", "comes after the last step"):
+        assert notice in said

@@ -29,6 +29,8 @@ def ties(path, directed=True):
         EDGES.replace(",", "\t"),
         EDGES.replace(",", " "),
         EDGES.replace(",", ", "),
+        EDGES.replace(",", "   "),
+        EDGES.replace("2\n", "2,\n"),
         "sep=;\n" + EDGES.replace(",", ";"),
         "Who talks to whom, wave 2\n\n" + EDGES.replace("source,target,weight", " SOURCE,Target ,Weight"),
         EDGES.replace("\n", ",\n").replace("2,\n", "2,\n\n   \n,,,\n"),
@@ -76,6 +78,8 @@ def test_a_table_on_a_later_sheet_under_a_title(tmp_path):
         ),
         (EDGES.replace("0.5", "0,5"), "ties.csv:2: this row has 4 cells and the header has 3"),
         (EDGES.replace(",2", ',"2'), "ties.csv:3: a quote opens in this row and never closes"),
+        ('source,target,note\na,b,"x\nb,c,y\nc,d,"z\n', "ties.csv:2: a quote opens"),
+        ("source,target\n1,2.0\n2,3.0\n", "the ids 2 and 2.0 both occur"),
         (EDGES + "Total,,3.75\n", "ties.csv:5: this row looks like totals"),
         (EDGES.replace("weight", "wieght"), "nearly matches `weight`"),
         (EDGES.partition("\n")[2], "the header has no column 'source'"),
@@ -94,7 +98,10 @@ def test_another_encoding_is_named(write):
     [
         ("1,0.5\n0,2\n", None),
         ("Who follows whom\n\n1;0,5\n0;2\n", None),
-        ("1 0.5\n0 2\n", None),
+        ("# who follows whom\n1 0.5\n0 2\n", None),
+        ('"Ann" "Bo"\n"Ann" 1 0.5\n"Bo" 0 2\n', ["Ann", "Bo"]),
+        ("Wave 2\nid,1,2\n1,1,0.5\n2,0,2\n", ["1", "2"]),
+        ("Wave 2\n,Ann,Bo\nAnn,1,0.5\nBo,0,2\n", ["Ann", "Bo"]),
         (",Ann,Bo\nAnn,1,0.5\nBo,0,2\n", ["Ann", "Bo"]),
         ("Ann,Bo\n1,0.5\n0,2\n", ["Ann", "Bo"]),
     ],
@@ -130,3 +137,28 @@ def test_text_written_to_csv_is_no_formula_and_reads_back(write):
     ]
     back = bnsoc.read_table(write("out.csv", file.getvalue()))
     assert (back["=name"].tolist(), float(back["x"].iloc[0])) == (texts, 0.1 + 0.2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b,c\n1,0.5\n0,2\n", "gamma.csv:1: the 2 rows need as many distinct names"),
+        (",a,b,Total\na,1,1,2\nb,0,2,2\nTotal,1,3,4\n", "gamma.csv:4: this row looks like totals"),
+        (",a,b\na,,2\nb,4,\n", "gamma.csv:2: the matrix has 2 rows, so each needs 2 numbers"),
+        (",b,a\na,1,2\nb,4,1\n", "in one order"),
+        ("x,0.5\n0,2\n", "gamma.csv:1: a weight: 'x' is not a number"),
+    ],
+)
+def test_a_fault_in_a_matrix_has_its_row(write, text, message):
+    assert message in refusal(read_matrix, write("gamma.csv", text))
+
+
+def test_merged_cells_and_formulas_without_a_value_are_no_blanks():
+    book = openpyxl.Workbook()
+    for row in (["Ad", "Loc"], ["high", "low"], [None, "=B2"]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save("cases.xlsx")
+    cases = bnsoc.read_table("cases.xlsx")
+    assert cases["Ad"].tolist() == ["high", "high"]
+    assert "cases.xlsx[Sheet]:3: 'a formula with no saved value" in refusal(bnsoc.load("gene_meme").predict, cases)

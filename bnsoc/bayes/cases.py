@@ -17,6 +17,8 @@ from bnsoc.core.errors import BnsocError, Place, Problems, at, notify
 from bnsoc.core.names import find, listing, match, nearest
 
 BLANK = -1
+ROW = "row"
+"""The name of an index that holds a file's row numbers."""
 Nodes = Mapping[str, Node]
 Settings = Mapping[str, Any] | None
 
@@ -87,6 +89,8 @@ def encode(
     observed, weights, cut = dict(columns), {}, []
     kinds = ("evidence", evidence), ("do", do), ("likelihood", likelihood), ("distribution", distribution)
     for kind, settings in kinds:
+        if settings is not None and not hasattr(settings, "items"):
+            raise BnsocError(f"{kind} must map each node to its value, not be a {type(settings).__name__}")
         for written, value in settings.items() if settings is not None else ():
             node = match(written, nodes, "a node")
             if kind == "evidence" and (value is None or (not isinstance(value, str) and pd.isna(value) is True)):
@@ -110,9 +114,11 @@ def _weights(written: Any, states: Sequence[str], count: int, kind: str) -> Floa
         written = written.rename(columns=lambda state: match(state, states, "one of its states"))
         written = written.reindex(columns=list(states), fill_value=0.0).to_numpy(float)
     if isinstance(written, np.ndarray | list) and len(written) and np.ndim(written[0]) == 1:
-        rows = np.asarray(written, float)
-        if rows.shape != (count, len(states)):
-            raise BnsocError(f"a row per case has shape {(count, len(states))}, not {rows.shape}")
+        if len(written) != count or (isinstance(written, np.ndarray) and written.shape[1] != len(states)):
+            raise BnsocError(f"a row per case makes {count:,} rows of {len(states)} numbers")
+        rows = np.array(
+            written if isinstance(written, np.ndarray) else [read_row(row, states) for row in written], float
+        )
     else:
         rows = read_row(written, states)[None]
     if kind == "distribution":
@@ -129,7 +135,8 @@ def _weights(written: Any, states: Sequence[str], count: int, kind: str) -> Floa
 def place_of_row(frame: pd.DataFrame | pd.Series, position: int) -> Place:
     """Tables read from a file carry its name, and have its row numbers as their index."""
     label = frame.index[position]
-    return Place(frame.attrs["file"], int(label)) if "file" in frame.attrs else Place(f"row {label}")
+    numbered = "file" in frame.attrs and frame.index.name == ROW
+    return Place(frame.attrs["file"], int(label)) if numbered else Place(f"row {label}")
 
 
 def bind_columns(names: Iterable[Any], nodes: Collection[str], what: str) -> dict[str, Any]:

@@ -11,12 +11,13 @@ from bnsoc.bayes.table import Parents, Row, Table, row_subject, shown
 from bnsoc.core.arrays import Bools, Floats
 from bnsoc.core.errors import MOST_PROBLEMS, BnsocError, Place, Problems
 from bnsoc.core.located import locate
-from bnsoc.core.names import brief, find, fold, listing, match
+from bnsoc.core.names import brief, counted, find, fold, listing, match
 from bnsoc.core.numbers import as_number
 from bnsoc.core.parameters import Format, Name, Names, Number, Parameters
 
 SUM_TOLERANCE = 0.01
 _ROUNDING = 1e-12
+_ABSENT = ("absent", "none", "no", "false", "never")
 
 
 class Ladder(Parameters):
@@ -67,21 +68,25 @@ def rescaled(rows: Floats) -> tuple[Floats, Bools, Bools]:
 
 def row_fault(row: Floats) -> str:
     fault = "has a negative number" if (row < 0).any() else f"sums to {row.sum():.6g}, not 1"
-    return f"{fault}: {shown(row)}"
+    return f"{fault}: {shown(row)}" + ". Write percentages with %, as in 70%" * bool(abs(row.sum() - 100) <= 1)
 
 
 def read_row(written: Any, states: Sequence[str]) -> Floats:
     """A number per state, from a list, a mapping from state to number, or the name of the one certain state."""
     row = np.zeros(len(states))
     if isinstance(written, Mapping) or hasattr(written, "to_dict"):
-        named = [states.index(match(state, states, "one of its states")) for state in written.keys()]  # noqa: SIM118
+        if glued := [key for key, number in written.items() if number is None and ":" in str(key)]:
+            raise BnsocError(f"put a space after the colon in {glued[0]!r}")
+        named = [states.index(match(state, states, "one of its states")) for state, _ in written.items()]
         if len(set(named)) < len(named):
             raise BnsocError("a state is given twice")
         row[named] = [as_number(number) for _, number in written.items()]
     elif isinstance(written, list | tuple | np.ndarray):
         if len(written) != len(states):
-            hint = ". Write decimals with a point" if len(written) > len(states) and "0" in list(written) else ""
-            raise BnsocError(f"{len(written)} numbers for the {len(states)} states {listing(states)}{hint}")
+            hint = "Write decimals with a point" if len(written) > len(states) else "Put a comma between numbers"
+            raise BnsocError(
+                f"{counted(len(written), 'number')} for the {len(states)} states {listing(states)}. {hint}"
+            )
         row[:] = [as_number(number) for number in written]
     elif written is None:
         raise BnsocError(f"the row is empty: give a probability for each of {listing(states)}")
@@ -178,7 +183,7 @@ class _Resolution:
         for position in range(len(states) if complete else 0):
             if position not in seen:
                 subject = row_subject(self.node, self.given, (*row, position))
-                self.problems.add(f"{subject} is missing: add `{states[position]}:` with its numbers", place)
+                self.problems.add(f"{subject} is missing: add it, with its numbers", place)
 
     def _confidence(self) -> Floats:
         written = self.cpt.confidence
@@ -188,8 +193,10 @@ class _Resolution:
         elif written is not None:
             for row, cases, place in self._entries(written, (), self.cpt.place("confidence"), complete=False):
                 with self.problems.gather(place, f"the confidence of {row_subject(self.node, self.given, row)}: "):
-                    if cases is not None and not as_number(cases) > 0:
-                        raise BnsocError(f"must be a number of cases above 0, not {cases}")
+                    if cases is not None and (not as_number(cases) > 0 or "%" in str(cases)):
+                        raise BnsocError(f"must be a number of cases above 0, such as 20, not {cases}")
+                    if cases is not None and as_number(cases) < 1:
+                        self.notes.add(f"a confidence of {cases} is under one case: almost complete doubt", place)
                     confidence[row] = np.nan if cases is None else as_number(cases)
         return confidence
 
@@ -231,6 +238,12 @@ class _Resolution:
     def _noisy_max(self, noisy: NoisyMax) -> Floats:
         if not isinstance(noisy.causes, Mapping) or not all(isinstance(one, Mapping) for one in noisy.causes.values()):
             raise noisy.error("causes", "expected {Parent: {state: row}}")
+        if fold(self.node_states[0]) in _ABSENT and fold(self.node_states[-1]) not in _ABSENT:
+            raise BnsocError(
+                f'noisy_max takes the last state of {self.node}, {self.node_states[-1]!r}, for "absent": where the node '
+                f"is declared, list its states from the strongest down to {self.node_states[0]!r}",
+                self.cpt.place("noisy_max"),
+            )
         # "Absent" is the node's last state, in whatever order this CPT writes its rows.
         ranked = [self.states.index(state) for state in self.node_states]
         absent = read_row(self.node_states[-1], self.states)

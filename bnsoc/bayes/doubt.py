@@ -1,11 +1,10 @@
 """Networks that the experts might as well have written."""
 
-import hashlib
-
 import numpy as np
 
 from bnsoc.bayes.network import Network
 from bnsoc.core.arrays import Floats
+from bnsoc.core.names import as_seed
 
 
 def has_doubt(network: Network) -> bool:
@@ -18,7 +17,7 @@ def draw_network(network: Network, seed: int, draw: int, confidence: float | Non
     for node, table in network.tables.items():
         worth = table.confidence_or(confidence)[..., None]
         if not np.isnan(worth).all():
-            name = int.from_bytes(hashlib.sha256((table.shared_as or node).encode()).digest()[:8])
+            name = as_seed(table.shared_as or node)
             rows = _dirichlet(
                 np.random.default_rng([seed, draw, name]), np.nan_to_num(worth, nan=1) * table.probabilities
             )

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from bnsoc.bayes import pgmpy_bridge
-from bnsoc.bayes.cases import Cases, encode_frame
+from bnsoc.bayes.cases import BLANK, Cases, encode_frame
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.table import row_name
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError, notify
-from bnsoc.core.names import listing
+from bnsoc.core.names import counted, listing
 
 MOST_ROUNDS = 1000
 SETTLED = 1e-8
@@ -21,7 +21,7 @@ SETTLED = 1e-8
 
 class Fit(NamedTuple):
     network: Network
-    """Each row's confidence has grown by its number of cases."""
+    """Each row's confidence has grown by the cases in which the node and all its parents were observed."""
     cases: Mapping[str, Floats]
     """The cases behind each row: an expected number where there were blanks."""
     rounds: int
@@ -62,11 +62,26 @@ def fit(
     counts = {node: values.sum(axis=-1).round(6) for node, values in _counts(fitted, distinct, seen)[0].items()}
     nodes = {}
     for name, table in fitted.tables.items():
-        source = f"{table.source} Updated from {len(cases):,} cases.".strip()
-        updated = dataclasses.replace(table, confidence=np.asarray(worth[name] + counts[name]), source=source)
+        source = (
+            f"{table.source} Updated from {counted(len(cases), 'case')}.".strip()
+            if counts[name].any()
+            else table.source
+        )
+        grown = np.asarray(worth[name] + _observed(network, name, distinct, seen))
+        updated = dataclasses.replace(table, confidence=grown, source=source)
         nodes[name] = network.nodes[name].model_copy(update={"cpt": updated})
     kept = {key: getattr(network, key) for key in ("name", "description", "inputs", "outputs")}
     return Fit(Network(nodes, **kept), counts, rounds)
+
+
+def _observed(network: Network, node: str, cases: Cases, seen: Floats) -> Floats:
+    """Expected counts mostly echo the prior where values are missing, so only these may add to a row's confidence."""
+    family, totals = (*network.nodes[node].parents, node), np.zeros(network.tables[node].probabilities.shape)
+    if all(member in cases.observed for member in family):
+        codes = np.array([cases.observed[member] for member in family])
+        complete = (codes != BLANK).all(axis=0)
+        np.add.at(totals, tuple(codes[:, complete]), seen[complete])
+    return totals.sum(axis=-1)
 
 
 def _counts(network: Network, cases: Cases, seen: Floats) -> tuple[dict[str, Floats], Floats]:
@@ -96,7 +111,7 @@ def _expectation_maximisation(
     entries = np.concatenate([table.probabilities.ravel() for table in network.tables.values()])
     if impossible := seen[np.isinf(_counts(network, cases, seen)[1])].sum():
         # EM never leaves a zero, so it would ignore the very cases that contradict the expert.
-        notify("%s cases are impossible under the present tables, so their zeros may move.", f"{impossible:,.0f}")
+        notify("The present tables make %s impossible, so their zeros may move.", counted(impossible, "case"))
         entries = 0.99 * entries + 0.01 / np.concatenate(
             [np.full(rows.size, rows.shape[-1]) for rows in prior.values()]
         )

@@ -120,10 +120,20 @@ class Network:
         rows = pd.MultiIndex.from_product(list(parents.values()), names=list(parents)) if parents else None
         return pd.DataFrame(self.tables[node].probabilities.reshape(-1, len(states)), rows, list(states), copy=True)
 
-    def with_cpt(self, node: str, cpt: Cpt | Table | Mapping[str, Any]) -> Network:
-        """A network in which one node has another CPT."""
+    def with_cpt(self, node: str, cpt: Cpt | Table | Mapping[str, Any] | pd.DataFrame) -> Network:
+        """A network in which one node has another CPT, which may be an edited `cpt(node)`."""
         (node,) = self.node_names(node)
-        nodes = {**self.nodes, node: self.nodes[node].replace(parents=self.nodes[node].parents, cpt=cpt)}
+        if isinstance(cpt, pd.DataFrame):
+            labels, old = self.cpt(node), self.tables[node]
+            if (
+                set(cpt.index) != set(labels.index)
+                or set(cpt.columns) != set(labels.columns)
+                or cpt.size != labels.size
+            ):
+                raise BnsocError(f"the table must have the rows and columns of `cpt({node!r})`")
+            rows = cpt.reindex_like(labels).to_numpy(float).reshape(old.probabilities.shape)
+            cpt = {"table": rows, "confidence": old.confidence, "source": old.source, "monotone": old.monotone}
+        nodes = {**self.nodes, node: self.nodes[node].replace(cpt=cpt)}
         return Network(nodes, name=self.name, description=self.description, inputs=self.inputs, outputs=self.outputs)
 
     def with_probabilities(self, probabilities: Mapping[str, Floats]) -> Network:
@@ -147,9 +157,8 @@ class Network:
         """For each node an array (states, cases), with NaN where the evidence is impossible."""
         if not nodes or not cases.count:
             return {node: np.empty((len(self.nodes[node].states), 0)) for node in nodes}
-        if engine == "compiled":
+        if match(engine, ("compiled", "pgmpy"), "an engine") == "compiled":
             return self.engine.posteriors(cases, nodes)
-        match(engine, ("compiled", "pgmpy"), "an engine")
         return pgmpy_bridge.posteriors(self, cases, nodes)
 
     def query(
@@ -191,7 +200,12 @@ class Network:
 
         The other inputs hold for every row; `likelihood` and `distribution` may also be arrays with a row per case.
         """
-        match(impossible, ("raise", "nan"), "a way to treat impossible rows")
+        if not isinstance(cases, pd.DataFrame):
+            raise BnsocError("`cases` must be a DataFrame; `query` answers a single case")
+        strict = match(impossible, ("raise", "nan"), "a way to treat impossible rows") == "raise"
+        for rows in (rows for given in (likelihood, distribution) for rows in (given or {}).values()):
+            if isinstance(rows, pd.DataFrame) and not rows.index.equals(cases.index):
+                raise BnsocError("a DataFrame of weights must have the index of `cases`, in the same order")
         targets = self.node_names(nodes, self.nodes)
         if not targets:
             raise BnsocError("name at least one node to predict")
@@ -201,7 +215,7 @@ class Network:
         values = posteriors[targets[0]] if len(targets) == 1 else np.concatenate([posteriors[node] for node in targets])
         empty = np.isnan(values[0])
         if empty.any():
-            if impossible == "raise":
+            if strict:
                 first = int(empty.argmax())
                 raise ImpossibleEvidenceError(str(self.impossible(encoded, first)), place_of_row(cases, first))
             notify("%s of %s cases are impossible and were left empty.", f"{empty.sum():,}", f"{len(cases):,}")

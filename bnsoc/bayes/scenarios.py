@@ -55,7 +55,9 @@ def scenario_table(
     if empty := int(np.isnan(next(iter(results.values()))).sum()):
         if fixed and empty == count:
             raise network.impossible(encode(nodes, 1, {}, evidence), 0)
-        notify("%s of %s scenarios are impossible and were left empty.", f"{empty:,}", f"{count:,}")
+        never = [name for name in sizes if not nodes[name].parents and not network.tables[name].probabilities.all()]
+        cause = f" The prior of {listing(never)} gives a state probability 0." if never else ""
+        notify("%s of %s scenarios are impossible and were left empty.%s", f"{empty:,}", f"{count:,}", cause)
     table = pd.DataFrame(columns | results, copy=False)
     if best is None and worst is None:
         if by is not None:

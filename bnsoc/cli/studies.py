@@ -95,7 +95,7 @@ def _summarise(result: Result, format: Format) -> None:
     if study.uncertainty:
         part("\nWhere the spread comes from, in the baseline's outcome and in each difference from it", result.spread())
     if not study.sweep:
-        say(f"\n{verdict(study, result.compare())}", format)
+        say(f"\n{verdict(result)}", format)
     part(f"\n{outcome_in_words(study.outcome)}, with 95% intervals", result.compare())
 
 
@@ -119,7 +119,10 @@ def sensitivity(
         raise typer.BadParameter("--output is for a network, and --policy for a study")
     result = None
     if is_study:
+        from bnsoc.studies.sensitivity import policy_pair
+
         study = load_study(reference, settings, plugins)
+        policy_pair(study, policy)  # a slip in the name should not cost a run
         result = None if out is None else run_with_progress(study, workers, scheduler, out, force)
         with progress_bar("Moving each entry") as progress:
             found = bnsoc.study_sensitivity(

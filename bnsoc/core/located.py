@@ -1,7 +1,9 @@
 """Mappings and lists that remember where each of their entries was written."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
+
+import numpy as np
 
 from bnsoc.core.errors import Place
 from bnsoc.core.names import fold
@@ -49,3 +51,22 @@ def locate(data: Any, *keys: Any) -> Place | None:
 
 def dotted(keys: Iterable[Any]) -> str:
     return ".".join(str(key) for key in keys if key != "")
+
+
+def detached(data: Any) -> Any:
+    """A copy that the caller's later changes do not reach."""
+    if type(data) is dict:
+        return {key: detached(value) for key, value in data.items()}
+    if type(data) in (list, tuple):
+        return type(data)(map(detached, data))
+    return data.copy() if isinstance(data, np.ndarray) else data
+
+
+class FrozenDict(dict[Any, Any]):
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("parameters are immutable: `replace` and `override` return changed ones")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type, tuple[dict[Any, Any]]]:
+        return FrozenDict, (dict(self),)

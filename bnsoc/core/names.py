@@ -1,6 +1,7 @@
 """Names are text as typed, and match whatever their case or surrounding spaces."""
 
 import difflib
+import hashlib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -53,7 +54,7 @@ def nearest(name: object, names: Iterable[str], cutoff: float = 0.75) -> str | N
     by_letters = {_letters(known): known for known in names}
     letters = _letters(name)[:200]
     close = difflib.get_close_matches(letters, by_letters, n=1, cutoff=cutoff)
-    close = close or [known for known in by_letters if len(known) > 2 and sorted(known) == sorted(letters)]
+    close = close or [known for known in by_letters if _one_slip_apart(known, letters)]
     return by_letters[close[0]] if close else None
 
 
@@ -68,6 +69,10 @@ def listing(names: Iterable[object], most: int = 20) -> str:
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}" + ("" if count == 1 else "s")
+
+
 def brief(value: object) -> str:
     text = repr(value)
     return text if len(text) <= 70 else text[:67] + "..."
@@ -75,3 +80,15 @@ def brief(value: object) -> str:
 
 def _letters(name: object) -> str:
     return re.sub(r"[\s_-]", "", fold(name))
+
+
+def _one_slip_apart(a: str, b: str) -> bool:
+    """In a short name, one wrong letter or two swapped ones are too few for a ratio to notice."""
+    if len(a) != len(b) or len(a) < 3:
+        return False
+    return sorted(a) == sorted(b) or sum(x != y for x, y in zip(a, b, strict=True)) == 1
+
+
+def as_seed(name: str) -> int:
+    """64 bits that depend on a name alone, in every process."""
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])

@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails, core_schema
 
 from bnsoc.core.errors import BnsocError, Place, Problem, TooLargeError, at
-from bnsoc.core.located import Located, LocatedDict, dotted, locate
+from bnsoc.core.located import FrozenDict, Located, LocatedDict, detached, dotted, locate
 from bnsoc.core.names import advice, as_name, brief, find, fold, listing, match
 from bnsoc.core.numbers import as_count, as_number
 
@@ -106,11 +106,12 @@ def _validated(model: type[P], data: Any, handler: Callable[[Any], P]) -> P:
     token = _nested.set(True)
     try:
         try:
-            data = model.expand(data)
+            data = model.expand(data if nested else detached(data))
             parameters = handler(_tidy(model, data) if isinstance(data, Mapping) else data)
         except ValidationError as error:
             raise BnsocError(found for fault in error.errors() for found in _explain(model, data, fault)) from None
-        parameters.__dict__["_written"] = data
+        held = parameters.__dict__
+        held.update({name: FrozenDict(value) for name, value in held.items() if type(value) is dict}, _written=data)
         _nested.set(False)
         parameters.validate_together()
         return parameters
@@ -229,6 +230,8 @@ def by_kind(union: Any, what: str, also: Callable[[Any], bool] = lambda value: F
     def build(value: Any) -> Any:
         if isinstance(value, union) or also(value):
             return value
+        if type(value).__module__.startswith("networkx"):
+            raise BnsocError("pass a networkx graph through `bnsoc.graphs.from_networkx`")
         if isinstance(value, Mapping) and find("kind", list(map(str, value))) is None:
             raise BnsocError(f"`kind` is needed: one of {listing(models)}")
         return build_kind(value, lambda kind: models[match(kind, models, f"a kind of {what}")])

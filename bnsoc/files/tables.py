@@ -18,20 +18,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from bnsoc.bayes.cases import place_of_row
+from bnsoc.bayes.cases import ROW, place_of_row
 from bnsoc.core.arrays import Floats, Ints
 from bnsoc.core.errors import BnsocError, Place, at
-from bnsoc.core.names import advice, fold, listing
+from bnsoc.core.names import advice, counted, fold, listing
 from bnsoc.core.numbers import as_number
 from bnsoc.files.disk import decode, label, read_bytes
 from bnsoc.files.sheets import read_sheets
 
 MOST_MEGABYTES = 2048
 HEADER_WITHIN = 50
-SEPARATORS = ",;\t| "
+SEPARATORS = ",;\t|"
 Rows = Sequence[Sequence[str]]
-
-_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class _Header(NamedTuple):
@@ -40,9 +38,9 @@ class _Header(NamedTuple):
     row: int
 
 
-def read_table(path: Path, expected: Collection[str] = ()) -> pd.DataFrame:
+def read_table(path: str | Path, expected: Collection[str] = ()) -> pd.DataFrame:
     """The header is the row that has most of the `expected` names or, failing that, the first of full width."""
-    wanted = {fold(name) for name in expected}
+    path, wanted = Path(path), {fold(name) for name in expected}
     if is_workbook(path):
         sheets = read_sheets(path)
         headers = {name: _header(rows, wanted) for name, rows in sheets.items()}
@@ -59,6 +57,12 @@ def read_table(path: Path, expected: Collection[str] = ()) -> pd.DataFrame:
         raise BnsocError("the file holds no table", Place(label(path)))
     _refuse_totals(frame)
     return frame
+
+
+def as_text(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """A DataFrame as `read_table` would give it, with rows numbered from 0."""
+    columns = [pa.array(column.astype(str).where(column.notna(), ""), pa.string()) for _, column in table.items()]
+    return _frame(list(map(str, table.columns)), columns, np.arange(len(table)), name)
 
 
 def read_grid(path: Path) -> Rows:
@@ -99,30 +103,41 @@ def _split(text: str, separator: str, most: int | None, path: Path) -> list[list
 def _read_csv(path: Path, wanted: Collection[str]) -> pd.DataFrame:
     data, file = read_bytes(path, MOST_MEGABYTES), label(path)
     opening = decode(data, path)[: 2**20]
-    tops = {separator: _split(opening, separator, HEADER_WITHIN, path) for separator in SEPARATORS[:-1]}
-    if all(len(row) < 2 for rows in tops.values() for row in rows) and _header(tops[","], wanted).known == 0:
-        tops[" "] = _split(opening, " ", HEADER_WITHIN, path)
-    headers = {separator: _header(rows, wanted) for separator, rows in tops.items()}
-    separator = max(headers, key=lambda one: headers[one][:2])
-    if separator == " " and not headers[" "].known:
-        separator = ","
-    top = headers[separator].row
+    tops = {separator: _split(opening, separator, HEADER_WITHIN, path) for separator in SEPARATORS}
+    one_column = all(len(row) < 2 for rows in tops.values() for row in rows) and not _header(tops[","], wanted).known
+    if one_column and _header(spaced := _split(opening, " ", HEADER_WITHIN, path), wanted).known > 1:
+        tops, data = {" ": spaced}, re.sub(rb" {2,}", b" ", data).replace(b"\n ", b"\n").removeprefix(b" ")
+    separator = max(tops, key=lambda one: _header(tops[one], wanted)[:2])
+    top = _header(tops[separator], wanted).row
     names = tops[separator][top] if tops[separator] else []
     if not names:
         return pd.DataFrame()
-    skipped: list[Any] = []
+    table, numbers = _parsed(data, separator, len(names), top, file)
+    if b'"' in data and any(pc.any(pc.match_substring_regex(cells, "[\r\n]")).as_py() for cells in table.columns):
+        _require_closed_quotes(decode(data, path), separator, file)
+    first = int(np.searchsorted(numbers, top + 2))
+    return _frame(names, table.slice(first).columns, numbers[first:], file)
 
-    def note(row: Any) -> str:
+
+def _parsed(data: bytes, separator: str, width: int, top: int, file: str) -> tuple[Any, Ints]:
+    """The rows of `width` cells, and their numbers. Titles and empty rows may have any width."""
+    skipped, padded, keys = [], {}, [str(column) for column in range(width)]
+
+    def uneven(row: Any) -> str:
         skipped.append(row)
-        return "skip" if row.number <= top or not row.text.strip(SEPARATORS + '"') else "error"
+        if row.number <= top or not row.text.strip(f'{SEPARATORS}" '):
+            return "skip"
+        if row.actual_columns > width and row.text.rstrip().endswith(separator * (row.actual_columns - width)):
+            padded[row.number] = next(csv.reader([row.text], delimiter=separator))[:width]
+            return "skip"
+        return "error"
 
-    keys = [str(column) for column in range(len(names))]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**24),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=note
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=uneven
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
         )
@@ -130,14 +145,25 @@ def _read_csv(path: Path, wanted: Collection[str]) -> pd.DataFrame:
         if not skipped or "columns" not in str(error):
             raise BnsocError(f"cannot read this as a table: {str(error)[:200]}", Place(file)) from None
         row = skipped[-1]
-        hint = ". Put a cell that holds the separator in quotes" if row.actual_columns > len(names) else ""
-        message = f"this row has {row.actual_columns} cells and the header has {len(names)}: {row.text[:70]!r}{hint}"
-        raise BnsocError(message, Place(file, row.number)) from None
+        hint = ". Put a cell that holds the separator in quotes" if row.actual_columns > width else ""
+        message = f"this row has {counted(row.actual_columns, 'cell')} and the header has {width}: {row.text[:70]!r}"
+        raise BnsocError(message + hint, Place(file, row.number)) from None
     numbers = np.delete(np.arange(1, len(table) + len(skipped) + 1), [row.number - 1 for row in skipped])
-    if data.count(b'"') % 2 and re.search("[\r\n]", table.column(len(keys) - 1)[-1].as_py()):
-        raise BnsocError("a quote opens in this row and never closes", Place(file, int(numbers[-1])))
-    first = int(np.searchsorted(numbers, top + 2))
-    return _frame(names, table.slice(first).columns, numbers[first:], file)
+    if padded:
+        numbers = np.append(numbers, list(padded))
+        table = pa.concat_tables([table, pa.table(list(map(list, zip(*padded.values(), strict=True))), names=keys)])
+        table, numbers = table.take(np.argsort(numbers)), np.sort(numbers)
+    return table, numbers
+
+
+def _require_closed_quotes(text: str, separator: str, file: str) -> None:
+    """A cell of several lines may be a stray quote that has swallowed rows."""
+    rows = 0
+    try:
+        for _ in csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True):
+            rows += 1
+    except csv.Error:
+        raise BnsocError("a quote opens in this row and never closes", Place(file, rows + 1)) from None
 
 
 def _text(column: Any) -> pd.Categorical:
@@ -165,7 +191,7 @@ def _frame(names: Sequence[str], columns: Sequence[Any], numbers: Ints, file: st
             raise BnsocError(f"two columns are named {name!r}", Place(file))
         if name or len(values.categories):
             kept[name or f"column {position}"] = values
-    frame = pd.DataFrame(kept, index=numbers, copy=False)
+    frame = pd.DataFrame(kept, index=pd.Index(numbers, name=ROW), copy=False)
     filled = np.any([values.codes >= 0 for values in kept.values()], axis=0)
     frame = frame if filled.all() or not kept else frame[filled]
     frame.attrs["file"] = file
@@ -176,10 +202,13 @@ def _refuse_totals(frame: pd.DataFrame) -> None:
     for position in range(len(frame))[-1:]:
         last = frame.iloc[position:].dropna(axis=1)
         name, value = last.columns[0], last.iloc[0, 0]
-        if fold(value).rstrip(":") in _TOTALS and (frame[name] == value).sum() == 1 and frame[name].count() > 1:
-            raise BnsocError(
-                f"this row looks like totals ({value!r}), not data: remove it", place_of_row(frame, position)
-            )
+        if is_footer(value) and (frame[name] == value).sum() == 1 and frame[name].count() > 1:
+            message = f"this row looks like totals or a note ({value!r}), not data: remove it"
+            raise BnsocError(message, place_of_row(frame, position))
+
+
+def is_footer(first_cell: str) -> bool:
+    return bool(re.fullmatch(r"((grand )?totals?|sum):?|(source|notes?):.*", fold(first_cell)))
 
 
 def column_named(frame: pd.DataFrame, *spellings: str) -> str | None:

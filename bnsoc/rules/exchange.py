@@ -12,7 +12,7 @@ from bnsoc.core.arrays import Array, Bools, Floats, Ints, code_type
 from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import listing
 from bnsoc.core.parameters import Count, Name, Names, Parameters, Probability
-from bnsoc.simulation.beliefs import Beliefs, Measures
+from bnsoc.simulation.beliefs import Beliefs, Deviation, Measures
 from bnsoc.simulation.rule import NetworkName
 from bnsoc.simulation.streams import Streams
 from bnsoc.simulation.world import World
@@ -109,7 +109,7 @@ class Exchange(Parameters):
         return state.known & (np.arange(state.known.shape[-1]) == piece[..., None])
 
     def observe(self, state: State) -> Measures:
-        return {"belief": state.belief, "spread": state.belief.std(axis=1), "error": np.abs(state.belief - state.ideal)}
+        return {"belief": state.belief, "spread": Deviation(state.belief), "error": np.abs(state.belief - state.ideal)}
 
     def agent_columns(self, state: State) -> Mapping[str, Array]:
         return {"pieces": state.known.sum(axis=-1)}

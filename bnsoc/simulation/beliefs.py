@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,10 @@ class Answers:
     def __getitem__(self, output: Output) -> Floats:
         return self.under((self.network,))[output][0]
 
+    @cached_property
+    def impossible(self) -> Ints:
+        return np.flatnonzero(np.isnan(self[self.outputs[0]]) if self.outputs else [])
+
 
 @dataclass(eq=False)
 class Beliefs:
@@ -43,6 +48,11 @@ class Beliefs:
     answers: Answers
     index: Ints
     means: dict[tuple[Output, bool], Floats] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        impossible = self.answers.impossible
+        if len(impossible) and (occupied := np.isin(self.index, impossible)).any():
+            raise self.answers.network.impossible(self.answers.cases, int(self.index.flat[occupied.argmax()]))
 
     @classmethod
     def of_agents(
@@ -66,16 +76,7 @@ class Beliefs:
 
     def __getitem__(self, output: Output) -> Floats:
         """Each agent's value of an output."""
-        return self.checked(self.answers[output][self.index])
-
-    def checked(self, values: Floats) -> Floats:
-        """`values` if they hold no NaN, which comes from an agent with impossible evidence."""
-        if np.isnan(values.sum()):
-            occupied = np.unique(self.index)
-            impossible = occupied[np.isnan(self.answers[self.answers.outputs[0]][occupied])]
-            if len(impossible):
-                raise self.answers.network.impossible(self.answers.cases, impossible[0])
-        return values
+        return self.answers[output][self.index]
 
 
 class Expected(NamedTuple):
@@ -92,5 +93,11 @@ class Tallied(NamedTuple):
     values: Callable[[], Array]
 
 
-Measure = Array | Expected | Tallied
+class Deviation(NamedTuple):
+    """A measure that is the standard deviation of these values across agents, in place of their mean."""
+
+    values: Floats
+
+
+Measure = Array | Expected | Tallied | Deviation
 Measures = Mapping[str, Measure]

@@ -33,6 +33,8 @@ class Population:
     """Each agent's weight in population means, where the respondents themselves are the agents."""
     ids: pd.Index | None = None
     bindings: Mapping[str, Binding] = field(default_factory=dict)
+    replaced: tuple[str, ...] = ()
+    """The generated traits that stand in place of a column of the survey."""
 
     def draw(self, rng: Streams) -> dict[str, Ints]:
         """For each trait an array (runs, agents)."""

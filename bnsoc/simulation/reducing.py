@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from bnsoc.bayes.network import Network
-from bnsoc.core.arrays import Array, Floats, Ints
+from bnsoc.core.arrays import Array, Floats, Ints, code_type
 from bnsoc.core.errors import BnsocError
 from bnsoc.core.kernels import summing_kernel
-from bnsoc.simulation.beliefs import Expected, Measure, Tallied
+from bnsoc.simulation.beliefs import Deviation, Expected, Measure, Tallied
 from bnsoc.simulation.world import World
 
 
@@ -20,7 +20,7 @@ class Groups:
         self.members = np.full((world.runs, 1), world.agents)
         if by is not None:
             count = len(world.population.states[by]) + world.population.has_blanks(by)
-            groups = world.traits[by] % count
+            groups = world.traits[by].astype(code_type(count)) % count
             cells = groups + count * np.arange(world.runs)[:, None]
             self.members = np.bincount(cells.ravel(), minlength=world.runs * count).reshape(world.runs, count)
             self.order = np.argsort(groups, axis=1, kind="stable").astype(np.uint32)
@@ -58,7 +58,9 @@ class Reducer:
     def per_agent(self, name: str, measure: Measure) -> Array:
         """(networks or 1, runs, agents), or without the last axis for a measure of the whole population."""
         if isinstance(measure, Expected):
-            return measure.beliefs.checked(self._table(measure)[:, measure.beliefs.index])
+            return self._table(measure)[:, measure.beliefs.index]
+        if isinstance(measure, Deviation):
+            return self.mean(name, measure)
         values = np.asanyarray(measure.values() if isinstance(measure, Tallied) else measure)
         shape = self.world.runs, self.world.agents
         if values.shape not in (shape, shape[:1]) or values.dtype.kind not in "biuf":
@@ -80,9 +82,11 @@ class Reducer:
         if isinstance(measure, Expected):
             beliefs, key = measure.beliefs, (measure.output, groups is self.everyone)
             if key not in beliefs.means:
-                means = groups.means(self._table(measure), beliefs.index)
-                beliefs.means[key] = beliefs.checked(means) if groups is self.everyone else means
+                beliefs.means[key] = groups.means(self._table(measure), beliefs.index)
             return beliefs.means[key]
+        if isinstance(measure, Deviation):
+            centred = measure.values - self.everyone.means_of(measure.values)[0]
+            return np.sqrt(np.maximum(groups.means_of(centred**2) - groups.means_of(centred) ** 2, 0))
         values = self.per_agent(name, measure)
         if values.ndim == 2:
             return np.repeat(values[..., None].astype(float), groups.members.shape[1], axis=2)

@@ -28,6 +28,7 @@ class Rule(Protocol[State]):
     - `has_feedback()` is False if the network's numbers reach nothing but `Expected` measures.
     - `effort(world)` is the cost of an agent's step, where 1 is a few nanoseconds. It sizes the batches.
     - `channels()` maps each of those columns that holds a step of arrival to its graphs, for `bnsoc draw`.
+    - `network_key()` says under which dotted key the network is named, where `network` is a property.
     - `default_plots()` gives what a study's `plots` would.
     """
 

@@ -4,7 +4,6 @@ A draw is a hash of (seed, replicate, stream name, step, position), so it does n
 the worker or on what else was drawn.
 """
 
-import hashlib
 import math
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from bnsoc.core.arrays import Floats, Ints, code_type
 from bnsoc.core.kernels import inlined, kernel
+from bnsoc.core.names import as_seed
 
 Keys = NDArray[np.uint64]
 Shape = int | tuple[int, ...] | None
@@ -83,7 +83,7 @@ class Streams:
 
 @lru_cache(maxsize=1024)
 def _root(seed: int, name: str) -> int:
-    return int.from_bytes(hashlib.sha256(f"{seed}/{name}".encode()).digest()[:8], signed=True)
+    return int(np.uint64(as_seed(f"{seed}/{name}")).view(np.int64))
 
 
 @kernel

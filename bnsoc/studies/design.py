@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+import pandas as pd
+from pydantic import Field, InstanceOf
+from pydantic.json_schema import SkipJsonSchema
 
 from bnsoc.core.errors import BnsocError
 from bnsoc.core.parameters import Count, Name, Parameters, PositiveCount, by_kind, plain
@@ -21,9 +23,20 @@ MOST_REPLICATES = 10_000_000
 class Survey(Parameters):
     """A table with a respondent a row and a trait a column. With `agents`, respondents are drawn by `weight`."""
 
-    path: Path
+    path: Path | None = None
+    table: SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
     id: Name | None = None
     weight: Name | None = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        if isinstance(written, pd.DataFrame):
+            return {"table": written}
+        return {"path": written} if isinstance(written, str | Path) else written
+
+    def validate_together(self) -> None:
+        if (self.path is None) == (self.table is None):
+            raise self.error("path", "give the survey's `path` or, in Python, its `table`")
 
 
 class Design(Parameters):

@@ -1,6 +1,5 @@
 """The files that a study names, each read once, and the graphs that it builds."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Hashable
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from bnsoc.bayes.network import Network
 from bnsoc.core.errors import Place
+from bnsoc.core.names import as_seed
 from bnsoc.files.disk import beside, label, recording
 from bnsoc.files.networks import NetworkLoader
 from bnsoc.graphs.influence import Influence
@@ -78,6 +78,5 @@ class GraphCache:
                     sum(graph.size + len(graph.incoming.blocks) for graph in self._graphs.values()) > _MOST_KEPT_ENTRIES
                 ):
                     del self._graphs[next(iter(self._graphs))]
-                name = int.from_bytes(hashlib.sha256(recipe.name.encode()).digest()[:8])
-                self._graphs[recipe] = recipe.kind.build(recipe.agents, [recipe.seed, name])
+                self._graphs[recipe] = recipe.kind.build(recipe.agents, [recipe.seed, as_seed(recipe.name)])
             return self._graphs[recipe]

@@ -50,7 +50,7 @@ def plan_jobs(variants: Sequence[Variant], batch_size: int | None = None) -> Ite
         together = (
             1
             if variant.has_feedback
-            else max(min(MOST_ROWS // (rows * replicates), MOST_AGENT_DRAWS // (agents * runs)), 1)
+            else max(min(MOST_ROWS // (rows * replicates), MOST_AGENT_DRAWS // max(agents * runs, LEAST_LOAD)), 1)
         )
         for first_draw in range(0, draws, together):
             for first in range(0, replicates, runs):

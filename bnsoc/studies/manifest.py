@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import inspect
 import json
 import platform
 from collections.abc import Mapping
 from importlib import metadata
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import cloudpickle
@@ -35,7 +37,7 @@ def manifest_of(study: Study, command: str | None) -> dict[str, Any]:
         for path, digest in study.inputs.hashes.items()
         if path != (study.inputs.file and study.inputs.file.resolve())
     }
-    code = sorted({_code_of(type(variant.rule)) for variant in study.variants})
+    code = sorted(map(_code_of, {type(variant.rule) for variant in study.variants}))
     essence = [{key: value for key, value in resolved.items() if key not in _WORDS_ONLY}, list(named.values()), code]
     return {
         "format": FORMAT,
@@ -56,16 +58,23 @@ def _digest(*parts: Any) -> str:
     return digest.hexdigest()
 
 
-def _code_of(rule: type) -> str:
-    """Of a rule from outside bnsoc: its file where it has one, or else its methods."""
-    if rule.__module__.startswith("bnsoc."):
-        return rule.__name__
-    try:
-        return _digest(inspect.getsource(inspect.getmodule(rule) if rule.__module__ != "__main__" else rule).encode())  # type: ignore[arg-type]
-    except (OSError, TypeError):
-        return _digest(
-            *(cloudpickle.dumps(method.__code__) for method in vars(rule).values() if inspect.isfunction(method))
-        )
+def _code_of(code: Any) -> str:
+    """Of a rule's class or a function from outside bnsoc: its file and, in a script, the globals that it reads."""
+    module, parts = inspect.getmodule(code), []
+    if module and module.__name__.startswith("bnsoc."):
+        return code.__name__
+    with contextlib.suppress(OSError, TypeError):
+        parts.append(Path(inspect.getfile(code)).read_bytes())
+    if not isinstance(code, type):
+        parts.append(cloudpickle.dumps(code))
+    elif code.__module__ == "__main__":
+        own = (method for base in code.__mro__ if base.__module__ == "__main__" for method in vars(base).values())
+        parts += [
+            cloudpickle.dumps(method)
+            for method in own
+            if inspect.isfunction(method) and method.__module__ == "__main__"
+        ]
+    return _digest(*parts)
 
 
 def _plain(value: Any) -> Any:
@@ -86,6 +95,7 @@ def _plain(value: Any) -> Any:
         return [_plain(inner) for inner in getattr(value, "names", value)]
     if value is None or isinstance(value, str | int | float):
         return value
-    if hasattr(value, "as_posix"):
+    if isinstance(value, Path):
         return value.as_posix()
-    return {"object": getattr(value, "__name__", type(value).__name__), "sha256": _digest(cloudpickle.dumps(value))}
+    code = value if inspect.isfunction(value) else type(value)
+    return {"object": code.__name__, "sha256": _digest(_code_of(code).encode(), cloudpickle.dumps(value))}

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from bnsoc.core.errors import BnsocError, Place
-from bnsoc.core.located import LocatedDict, LocatedList, dotted, locate
-from bnsoc.core.names import brief, find
+from bnsoc.core.located import LocatedDict, LocatedList, detached, dotted, locate
+from bnsoc.core.names import brief, find, fold
 from bnsoc.core.parameters import Parameters
 
 _CLEARED = ("null", "~")
@@ -35,8 +35,9 @@ def _with(data: Any, parts: list[str], above: list[Any], value: Any, place: Plac
         return items
     entries = as_entries(data, dotted(above), place)
     names = {str(name): name for name in entries}
-    # A name may itself hold dots, as a part's nodes do.
-    length = next((length for length in range(len(parts), 1, -1) if find(".".join(parts[:length]), names)), 1)
+    # A name may itself hold dots: a part's nodes do, and so do the keys of a policy or a sweep.
+    new = len(parts) if list(map(fold, above)) == ["sweep"] or (len(above) == 2 and fold(above[0]) == "policies") else 1
+    length = next((length for length in range(len(parts), 0, -1) if find(".".join(parts[:length]), names)), new)
     name = ".".join(parts[:length])
     key, rest = names.get(find(name, names) or name, name), parts[length:]
     if rest:
@@ -77,4 +78,4 @@ def _relocated(value: Any, path: str) -> Any:
         for position, inner in enumerate(value):
             items.add(_relocated(inner, dotted([path, position])), value.places.get(position))
         return items
-    return value
+    return detached(value)

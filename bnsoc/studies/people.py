@@ -34,8 +34,9 @@ class Respondents(NamedTuple):
 
 
 def people_of(
-    design: Design, network: Network | None, inputs: Inputs
+    design: Design, network: Network | None, inputs: Inputs, problems: Problems
 ) -> tuple[Population, dict[str, Recipe | Influence]]:
+    """A fault in a trait goes to `problems`, since the rest of the study can still be checked."""
     survey = None
     if design.survey:
         with design.survey.about("path"):
@@ -50,13 +51,15 @@ def people_of(
         else:
             kind.require_fit(size)
             graphs[name] = Recipe(kind, name, size, design.seed)
-    states, bindings = _traits(design, survey, network)
-    population = Population(size, states, design.traits, ids=ids, bindings=bindings)
+    states, bindings = _traits(design, survey, network, problems)
+    replaced = tuple(name for name in design.traits if survey and find(name, survey.answers))
+    population = Population(size, states, design.traits, ids=ids, bindings=bindings, replaced=replaced)
+    answers = {name: codes for name, codes in survey.answers.items() if not find(name, design.traits)} if survey else {}
     if survey and design.agents:
         drawn_by = np.ones(survey.size) if survey.weights is None else survey.weights
-        population = replace(population, answers=survey.answers, drawn_by=drawn_by)
+        population = replace(population, answers=answers, drawn_by=drawn_by)
     elif survey:
-        population = replace(population, answers=survey.answers, weights=survey.weights)
+        population = replace(population, answers=answers, weights=survey.weights)
     return population, graphs
 
 
@@ -116,15 +119,17 @@ def _joined(graph: Influence | EdgeList, ids: pd.Index | None, roster: str) -> I
 
 
 def _traits(
-    design: Design, survey: Respondents | None, network: Network | None
+    design: Design, survey: Respondents | None, network: Network | None, problems: Problems
 ) -> tuple[dict[str, tuple[str, ...]], dict[str, Binding]]:
     states, bindings = (dict(survey.states), dict(survey.bindings)) if survey else ({}, {})
-    problems, surveyed = Problems(), list(states)
+    surveyed = list(states)
     nodes = network.nodes if network else {}
     for name, trait in design.traits.items():
         with problems.gather(), design.about("traits", name):
-            if find(name, surveyed):
-                raise BnsocError("is also a column of the survey; keep one")
+            if column := find(name, surveyed):  # the trait takes the column's place, as in "give everyone credit"
+                surveyed.remove(column)
+                del states[column]
+                bindings.pop(column, None)
             states[name] = trait.names
             # All the names go in, since a near miss is harmless where another trait has the exact name.
             others = [other for other in (*surveyed, *design.traits) if other != name and find(other, nodes)]
@@ -133,16 +138,19 @@ def _traits(
                     known = nodes[node].states
                     positions = tuple(known.index(match(state, known, f"a state of {node}")) for state in trait.names)
                     bindings[name] = Binding(node, positions)
-    problems.raise_any()
     return states, bindings
 
 
 def _respondents(survey: Survey, network: Network | None, inputs: Inputs) -> Respondents:
-    path, nodes = inputs.path(survey.path, survey.place("path")), network.nodes if network else {}
-    expected = [*filter(None, (survey.id, survey.weight)), *nodes]
-    frame = inputs.once(("table", path), lambda: tables.read_table(path, expected))
+    if survey.path is None:
+        source: Any = id(survey.table)
+        frame = inputs.once(("table", source), lambda: tables.as_text(survey.table, "the survey"))
+    else:
+        source = inputs.path(survey.path, survey.place("path"))
+        expected = [*filter(None, (survey.id, survey.weight)), *(network.nodes if network else ())]
+        frame = inputs.once(("table", source), lambda: tables.read_table(source, expected))
     return inputs.once(
-        ("survey", path, survey.id, survey.weight, network), lambda: _read_survey(survey, frame, network)
+        ("survey", source, survey.id, survey.weight, network), lambda: _read_survey(survey, frame, network)
     )
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from bnsoc.core.errors import Problems
 from bnsoc.core.names import match
-from bnsoc.simulation.recording import Reducer, outcome_name
+from bnsoc.simulation.recording import outcome_name
+from bnsoc.simulation.reducing import Reducer
 from bnsoc.simulation.rule import optional, trajectory
 
 if TYPE_CHECKING:
@@ -14,9 +15,9 @@ if TYPE_CHECKING:
 
 
 def rehearse(study: Study) -> None:
-    """Take step 0 of one replicate of each policy, and hold the outcome and the plots against its measures."""
+    """Take step 0 of one replicate of each variant, and hold the outcome and the plots against its measures."""
     problems, names = Problems(), dict[str, None]()
-    for variant in study.variants[: len(study.policy_names)]:
+    for variant in study.variants:
         world = variant.world()
         _, state = next(trajectory(variant.rule, world))
         measures, reducer = variant.rule.observe(state), Reducer(world, (), None)

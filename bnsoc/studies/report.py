@@ -66,7 +66,7 @@ def _add_comparison(section: Section, result: Result) -> None:
 def _comparison(result: Result) -> Section:
     study, comparison = result.study, result.compare()
     section = Section("Which policy does best" if len(comparison) > 1 else "The outcome")
-    section.say(verdict(study, comparison), "verdict")
+    section.say(verdict(result), "verdict")
     _add_comparison(section, result)
     if len(comparison) > 1:
         panel = panels.differences(f"difference from {study.policy_names[0]}, with its 95% interval", comparison)
@@ -80,12 +80,12 @@ def _sweep(result: Result) -> Section:
     study, effects = result.study, result.sweep_effects()
     assert study.outcome
     section, top = Section("The sweep"), effects.iloc[0]
-    section.say(
-        f"{top['key']} moves {outcome_in_words(study.outcome)} most: by {top['range']:.4g} between "
-        f"{top['lowest_at']} and {top['highest_at']}"
-        + (f", under the policy {top['policy']}." if study.policies else "."),
-        "verdict",
-    )
+    if np.isnan(top["range"]):
+        section.say(f"{outcome_in_words(study.outcome)} has no value in these runs.", "verdict")
+        return section
+    under = f", under the policy {top['policy']}" if study.policies else ""
+    between = f"by {top['range']:.4g} between {top['lowest_at']} and {top['highest_at']}"
+    section.say(f"{top['key']} moves {outcome_in_words(study.outcome)} most: {between}{under}.", "verdict")
     section.figure(plots.sweep(result, study.outcome.measure), "The outcome across the sweep")
     section.say("How far each key moves the outcome, on average over the other keys:")
     _add_table(section, effects, result)

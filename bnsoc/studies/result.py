@@ -83,8 +83,9 @@ class Result:
         means, rows = self._comparison, []
         for key in self.study.sweep:
             for policy, own in means.groupby("policy", observed=True):
-                by_value = own.groupby(key, observed=True)["mean"].mean()
-                rows.append((policy, key, by_value.max() - by_value.min(), by_value.idxmin(), by_value.idxmax()))
+                by_value = own.groupby(key, observed=True)["mean"].mean().dropna()
+                ends = (by_value.idxmin(), by_value.idxmax()) if len(by_value) else (None, None)
+                rows.append((policy, key, by_value.max() - by_value.min(), *ends))
         effects = pd.DataFrame(rows, columns=["policy", "key", "range", "lowest_at", "highest_at"], dtype=object)
         return effects.astype({"range": float}).sort_values("range", ascending=False, kind="stable", ignore_index=True)
 

@@ -43,7 +43,7 @@ def run_study(
         store = Store() if rows <= MOST_ROWS_IN_MEMORY else FolderStore.temporary()
     else:
         rehearse(study)  # a slip must not claim the folder, nor show only when the report is drawn
-        store = open_folder(Path(out), manifest_of(study, command), force)
+        store = open_folder(Path(out), manifest_of(study, command), study.inputs.hashes, force)
     pending = [job for job in jobs if job not in store]
     if len(pending) < len(jobs):
         notify("Resuming: %s of %s batches were already finished.", f"{len(jobs) - len(pending):,}", f"{len(jobs):,}")

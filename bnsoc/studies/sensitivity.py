@@ -13,7 +13,8 @@ from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import listing, match
 from bnsoc.simulation.beliefs import Expected
-from bnsoc.simulation.recording import Recording, Reducer, outcome_name, simulate
+from bnsoc.simulation.recording import outcome_name, simulate
+from bnsoc.simulation.reducing import Reducer
 from bnsoc.simulation.rule import trajectory
 from bnsoc.simulation.world import World
 from bnsoc.studies.execution import Advance, Progress, execute, silent
@@ -45,7 +46,7 @@ def study_sensitivity(
     progress: Progress = silent,
 ) -> Sensitivity:
     """Exact where beliefs do not feed back; otherwise a central difference on shared random numbers."""
-    pair, network = _pair(study, policy)
+    pair, network = policy_pair(study, policy)
     jobs = list(plan_jobs(pair))
     name = f"{pair[1].policy} minus {pair[0].policy}, in {pair[0].recording.outcome}"
     confidence = confidence or (study.uncertainty.confidence if study.uncertainty else None)
@@ -70,7 +71,8 @@ def study_sensitivity(
     return Sensitivity(network, name, float(found[entries[0]].mean()), slopes, errors, confidence)
 
 
-def _pair(study: Study, policy: str | None) -> tuple[list[Variant], Network]:
+def policy_pair(study: Study, policy: str | None) -> tuple[list[Variant], Network]:
+    """The baseline and one policy, recording nothing but the outcome, and the network that they share."""
     baseline, *others = study.policy_names
     if not study.outcome or not others:
         raise BnsocError("sensitivity needs a study with an `outcome` and at least two policies")
@@ -83,11 +85,8 @@ def _pair(study: Study, policy: str | None) -> tuple[list[Variant], Network]:
     network = pair[0].network
     if network is None or pair[1].network is not network:
         raise BnsocError(f"sensitivity needs {baseline} and {policy} to use one network")
-    kept = pair[0].recording
-    recording = Recording((), None, False, kept.outcome, kept.outcome_place, kept.outcome_over_all_steps)
-    return [
-        replace(variant, draws=None, recording=replace(recording, steps=[variant.steps])) for variant in pair
-    ], network
+    recording = replace(pair[0].recording, by=None, agents=False, snapshot_replicates=0)
+    return [replace(one, draws=None, recording=replace(recording, steps=[one.steps])) for one in pair], network
 
 
 class _Occupancy:

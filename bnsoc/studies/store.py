@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +69,13 @@ class FolderStore(Store):
             ) from None
 
 
-def open_folder(folder: Path, manifest: Mapping[str, Any], force: bool) -> FolderStore:
+def open_folder(folder: Path, manifest: Mapping[str, Any], inputs: Collection[Path], force: bool) -> FolderStore:
     """The manifest is written first, so that even a killed run's folder says whose it is."""
     outputs, batches, fingerprint = [folder / name for name in OUTPUTS], folder / "batches", manifest["fingerprint"]
+    if folder.is_file():
+        raise BnsocError(f"{label(folder)} is a file, and the results need a folder")
+    if clash := [path for path in outputs if path.resolve() in inputs]:
+        raise BnsocError(f"the study reads {label(clash[0])}, a name that results have too: choose another folder")
     try:
         held = json.loads(outputs[0].read_bytes())["fingerprint"]
     except (OSError, ValueError, LookupError, TypeError):
@@ -84,7 +88,7 @@ def open_folder(folder: Path, manifest: Mapping[str, Any], force: bool) -> Folde
             )
         refuse_to_overwrite(*outputs)
     stale = [*folder.glob(".*.partial"), *batches.glob(".*.partial")]
-    if force:
+    if force and held is not None:
         stale += [*outputs[1:], *batches.glob(f"{'[0-9a-f]' * 12}_*.npz")]
     write_files({outputs[0]: json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"}, force=True)
     for path in stale:

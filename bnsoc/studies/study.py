@@ -16,7 +16,7 @@ from bnsoc.bayes.doubt import has_doubt
 from bnsoc.bayes.network import Network
 from bnsoc.core.errors import MOST_PROBLEMS, BnsocError, Place, Problem, Problems, TooLargeError
 from bnsoc.core.located import locate
-from bnsoc.core.names import find, listing, match
+from bnsoc.core.names import find, fold, listing, match
 from bnsoc.core.parameters import Format, Name, Parameters, Positive, PositiveCount, as_list, plain
 from bnsoc.files.bundled import locate_file
 from bnsoc.files.disk import label
@@ -142,12 +142,19 @@ class Study(Design):
         """What the study bound to which node, each thing once."""
         said: dict[str, list[str]] = {}
         for variant in self.variants[: len(self.policy_names)]:
-            for line in variant.bindings():
+            for line in (*variant.bindings(), *self._overlaps(variant.policy)):
                 said.setdefault(line, []).append(variant.policy)
         return [
             line + ("" if len(names) == len(self.policy_names) else f" (in {listing(names)})")
             for line, names in said.items()
         ]
+
+    def _overlaps(self, policy: str) -> Iterator[str]:
+        for own, swept in itertools.product(map(str, self.policies.get(policy, ())), self.sweep):
+            if fold(own) == fold(swept):
+                yield f"the policy's own {own} holds throughout the sweep"
+            elif fold(swept).startswith(f"{fold(own)}."):
+                yield f"the sweep's {swept} replaces that part of the policy's {own}"
 
     def validate_together(self) -> None:
         self.__dict__["_inputs"] = _inputs.get() or Inputs()
@@ -210,22 +217,36 @@ class Study(Design):
             del document[key]
         for change in self._overrides(policy, positions):
             document = overridden(document, *change)
-        design = Design.model_validate(document)
-        network = self._network(design)
-        population, graphs = people_of(design, network, self.inputs)
-        with self.about("record", "by"):
-            by = self.record.by and match(self.record.by, population.states, "a trait")
-        point = {key: _label(self.sweep[key][position]) for key, position in positions.items()}
-        doubt = (self.uncertainty.draws, self.uncertainty.confidence) if self.uncertainty else (None, None)
-        variant = Variant(
-            policy, point, design.rule, population, graphs, self.inputs.graphs, network,
-            design.steps, design.replicates, design.seed, self._recording(design.steps, population.size, by), *doubt,
-        )  # fmt: skip
-        world = variant.world()
-        if isinstance(over := getattr(design.rule, "over", None), str):
-            with design.about("rule", "over"):
-                world.graphs.exact(over)
-        optional(design.rule, "check", None, world)
+        design, problems = Design.model_validate(document), Problems()
+        network = by = None
+        with problems.gather():
+            network = self._network(design)
+        has_its_network = not problems
+        with problems.gather():
+            population, graphs = people_of(design, network, self.inputs, problems)
+            with problems.gather(), self.about("record", "by"):
+                by = self.record.by and match(self.record.by, population.states, "a trait")
+            variant = Variant(
+                policy=policy,
+                point={key: _label(self.sweep[key][position]) for key, position in positions.items()},
+                rule=design.rule,
+                population=population,
+                graphs=graphs,
+                built=self.inputs.graphs,
+                network=network,
+                steps=design.steps,
+                replicates=design.replicates,
+                seed=design.seed,
+                recording=self._recording(design.steps, population.size, by),
+                draws=self.uncertainty.draws if self.uncertainty else None,
+                confidence=self.uncertainty.confidence if self.uncertainty else None,
+            )
+            if isinstance(over := getattr(design.rule, "over", None), str):
+                with design.about("rule", "over"):
+                    variant.world().graphs.exact(over)
+            if has_its_network:
+                optional(design.rule, "check", None, variant.world())
+        problems.raise_any()
         return variant
 
     def _network(self, design: Design) -> Network | None:
@@ -251,7 +272,7 @@ class Study(Design):
 
 def network_key(rule: Any) -> str:
     """Where a study names its rule's network."""
-    return "rule.model.network" if hasattr(getattr(rule, "model", None), "network") else "rule.network"
+    return "rule." + optional(rule, "network_key", "network")
 
 
 def _label(value: Any) -> Any:

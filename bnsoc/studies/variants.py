@@ -51,6 +51,8 @@ class Variant:
             )
         if self.network and (free := [trait for trait in population.states if trait not in population.bindings]):
             yield f"traits that name no node, and are not evidence: {listing(free)}"
+        if population.replaced:
+            yield f"traits that replace the survey's answers: {listing(population.replaced)}"
         if population.drawn_by is not None:
             yield f"each replicate draws its agents from {len(population.drawn_by):,} respondents"
         if population.weights is not None:

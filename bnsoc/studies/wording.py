@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from bnsoc.core.names import listing
+from bnsoc.core.names import counted, listing
 from bnsoc.studies.design import Outcome
 
 if TYPE_CHECKING:
+    from bnsoc.studies.result import Result
     from bnsoc.studies.study import Study
+
+FEWEST_TO_JUDGE = 10
 
 
 def _counted(counts: set[int], noun: str) -> str:
-    span = f"{min(counts):,}" + (f" to {max(counts):,}" if len(counts) > 1 else "")
-    return f"{span} {noun}" + "s" * (counts != {1})
+    return f"{min(counts):,} to " * (len(counts) > 1) + counted(max(counts), noun)
 
 
 def size_in_words(study: Study) -> str:
@@ -36,7 +38,8 @@ def outcome_in_words(outcome: Outcome) -> str:
     return f"{outcome.measure} {'averaged over all steps' if outcome.over == 'mean' else 'at the last step'}"
 
 
-def verdict(study: Study, comparison: pd.DataFrame) -> str:
+def verdict(result: Result) -> str:
+    study, comparison = result.study, result.compare()
     assert study.outcome
     outcome, maximise = outcome_in_words(study.outcome), study.outcome.goal == "max"
     if comparison["mean"].isna().any():
@@ -48,10 +51,13 @@ def verdict(study: Study, comparison: pd.DataFrame) -> str:
     extreme = f"the {'highest' if maximise else 'lowest'} {outcome}, {best['mean']:.4g}"
     if len(level) > 1:
         return f"The policies {listing(level)} tie for {extreme}."
-    if pd.isna(best["low"]):
-        return f"The policy {best['policy']} has {extreme}, but one run cannot say how sure that is."
+    if (study.uncertainty.draws if study.uncertainty else study.replicates) < FEWEST_TO_JUDGE:
+        return f"The policy {best['policy']} has {extreme}.\nThere are too few runs to say how sure that is."
     if study.uncertainty:
         sure = f"It is best in {best['p_best']:.0%} of {_counted({study.uncertainty.draws}, 'draw')} of the CPTs."
+        gains = result.spread().iloc[1:]
+        if study.replicates < 2 or (gains["standard_error"] > gains["sd_cpts"]).any():
+            sure += " That leaves out chance, which is not small here: add replicates."
     else:
         chance = "over 99%" if best["p_best"] > 0.99 else f"{best['p_best']:.0%}"
         sure = f"Its chance of being best is {chance}, if the model's numbers are exact."

@@ -22,11 +22,9 @@ _MOST_CASES = 2**17
 class Engine:
     """Works in plain floats, and redoes in logarithms only the cases whose evidence is too improbable for them."""
 
-    def __init__(
-        self, nodes: Mapping[str, Node], tables: Mapping[str, Table], plans: dict[Question, list[Plan]] | None = None
-    ) -> None:
+    def __init__(self, nodes: Mapping[str, Node], tables: Mapping[str, Table]) -> None:
         self.nodes, self.tables = nodes, tables
-        self.plans = {} if plans is None else plans
+        self.plans: dict[Question, list[Plan]] = {}
         self._programs: dict[Question, list[Program]] = {}
 
     def posteriors(self, cases: Cases, targets: tuple[str, ...]) -> dict[str, Floats]:

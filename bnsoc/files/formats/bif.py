@@ -10,10 +10,11 @@ import numpy as np
 
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.table import row_subject
+from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError, at
 from bnsoc.core.names import match
-from bnsoc.files.formats.draft import Draft, DraftNode, numbers
-from bnsoc.files.formats.grammar import SLASH_COMMENT, parse, read_text, unquoted, words
+from bnsoc.files.formats.draft import Draft, DraftNode, number_words, numbers
+from bnsoc.files.formats.grammar import SLASH_COMMENT, parse, read_text, unquoted
 from bnsoc.files.formats.identifiers import PROPERTY, Export
 
 _STRING = r'"[^"\n]*+"'
@@ -27,7 +28,7 @@ probability: "probability"i FAMILY "{{" (PROPERTY | ROWS | TABLE | DEFAULT)* "}}
 TITLE: /(?:{_STRING}|[^\s"{{}};])(?:{_STRING}|[^"{{}};\n])*+/
 FAMILY: /\((?:{_STRING}|[^"{{}};])*\)/
 TYPE: /type\b[^{{}};]*+(?:\{{(?:{_STRING}|[^"{{}}])*+\}}\s*;?|;)/i
-PROPERTY: /property\b(?:{_STRING}|\{{[^{{}};\n]*+\}}|[^;\n}}]|\n(?!\s*+{_NEXT_STATEMENT}))*+;?/i
+PROPERTY: /property\b(?:{_STRING}|\{{[^{{}};\n]*+\}}|[^;\n}}]|\n\s*+(?!{_NEXT_STATEMENT}))*+;?/i
 TABLE: /table\b[^;{{}}]*+;/i
 DEFAULT: /default\b[^;{{}}]*+;/i
 ROWS: /(?:\((?:[^;"{{}}]++|{_STRING})*+;\s*+)++/
@@ -35,6 +36,7 @@ ROWS: /(?:\((?:[^;"{{}}]++|{_STRING})*+;\s*+)++/
 """
 _ENTRY = re.compile(rf'(?:[^;"]++|{_STRING})*+;')
 _COMMENT = re.compile(rf"({_STRING})|{SLASH_COMMENT}")
+_INTERVAL_OR_NAME = re.compile(r"\s*+[(\[][^,()\[\]]*+,[^,()\[\]]*+[)\]]|[^,]++")
 _STATE = r"[A-Za-z0-9_-][A-Za-z0-9_.-]*"
 
 
@@ -57,17 +59,18 @@ def read(path: Path) -> Network:
 
 def _property(block: Any, key: str) -> str:
     for token in block.children:
-        if token.type == "PROPERTY" and (found := re.fullmatch(rf'(?is)property\s+"?{key}\b[\s=]*(.*?)"?\s*;?', token)):
-            return str(found[1]).strip('" ')
+        if token.type == "PROPERTY" and (found := re.match(rf'(?i)property\s++"?{key}\b[\s=]*+', token)):
+            return str(token[found.end() :].strip('"; \t\n'))
     return ""
 
 
 def _names(text: str, known: Collection[str] = ()) -> list[str]:
-    """Commas separate names where there are any, so a name may then hold spaces."""
+    """Commas separate names where there are any, so a name may hold spaces; one such as (0,5] is an interval."""
     if '"' in text:
-        return words(text, "(?!)")
+        return [quoted or bare for quoted, bare in re.findall(r'"([^"]*+)"|([^\s,"]+)', text)]
     if "," in text or text.strip() in known:
-        return [name.strip() for name in text.split(",") if name.strip()]
+        names = _INTERVAL_OR_NAME.findall(text) if "(" in text or "[" in text else text.split(",")
+        return [name.strip() for name in names if name.strip()]
     return text.split()
 
 
@@ -76,7 +79,7 @@ def _declare(draft: Draft, block: Any) -> None:
     node = draft.add(unquoted(title.strip()), title.line)
     node.kept = _property(block, PROPERTY)
     for token in (token for token in block.children if token.type == "TYPE"):
-        found = re.match(r"(?is)type\s*:?\s*discrete\s*\[\s*(\d{1,9})\s*\]\s*=?\s*\{(.*)\}", token)
+        found = re.match(r"(?is)type[\s:]*+discrete\s*+\[\s*+(\d{1,9})\s*+\][\s=]*+\{(.*)\}", token)
         if not found:
             raise draft.refuse(f"{node.name} is not of type discrete", token.line)
         node.states = _names(found[2], [found[2].strip()] if int(found[1]) == 1 else [])
@@ -93,58 +96,59 @@ def _fill(draft: Draft, block: Any) -> None:
     table = np.full(draft.shape(node), np.nan)
     rows = table.reshape(-1, len(node.states))
     parents = {parent: draft.nodes[parent].states for parent in node.parents}
-    for entry in entries:
-        place = draft.place(entry.line)
-        if entry.type == "TABLE":
-            draft.fill(node, numbers(entry[5:-1], place), child_slowest=True)
-            if not np.isnan(table).all():
-                raise BnsocError(f"{node.name} has a `table` after other rows", place)
-            table[...] = node.table
-        elif entry.type == "ROWS":
-            _fill_rows(draft, node, entry, rows)
+    by_type = {kind: [entry for entry in entries if entry.type == kind] for kind in ("TABLE", "ROWS", "DEFAULT")}
+    if len(by_type["DEFAULT"]) > 1 or len(by_type["TABLE"]) > (not by_type["ROWS"]):
+        raise BnsocError(f"{node.name} takes one `table`, or named rows and one `default`", node.table_place)
+    for entry in by_type["TABLE"]:
+        draft.fill(node, numbers(entry[5:-1], draft.place(entry.line)), child_slowest=True)
+        return
+    _fill_rows(draft, node, by_type["ROWS"], rows)
     missing = np.isnan(rows[:, 0])
     if missing.any() and (function := _property(block, "function")):
         message = f"{node.name} leaves rows to `property function {function}`, which BIF does not define"
         raise BnsocError(f"{message}: export it with full tables", node.table_place)
-    for entry in (entry for entry in entries if entry.type == "DEFAULT"):
-        rows[missing] = _row(numbers(entry[7:-1], draft.place(entry.line)), node, draft.place(entry.line))
-        missing[:] = False
-    if missing.any():
+    for entry in by_type["DEFAULT"]:
+        with at(draft.place(entry.line)):
+            rows[missing] = numbers(" ".join(_row(entry[7:-1], node)), None)
+    if missing.any() and not by_type["DEFAULT"]:
         row = np.unravel_index(missing.argmax(), table.shape[:-1])
         raise BnsocError(f"{row_subject(node.name, parents, row)} is missing", node.table_place)
     node.table = table
 
 
-def _row(values: Any, node: DraftNode, place: Any) -> Any:
-    if len(values) != len(node.states):
-        raise BnsocError(f"a row of {node.name} has {len(values)} numbers for {len(node.states)} states", place)
+def _row(text: str, node: DraftNode) -> list[str]:
+    if len(values := number_words(text)) != len(node.states):
+        raise BnsocError(f"a row of {node.name} has {len(values)} numbers for {len(node.states)} states")
     return values
 
 
-def _fill_rows(draft: Draft, node: DraftNode, token: Any, rows: Any) -> None:
+def _fill_rows(draft: Draft, node: DraftNode, tokens: list[Any], rows: Floats) -> None:
     positions = [{state: index for index, state in enumerate(draft.nodes[parent].states)} for parent in node.parents]
-    filled, cells, line = dict.fromkeys(np.flatnonzero(~np.isnan(rows[:, 0])).tolist()), [], token.line
-    before = len(filled)
+    filled, cells, line = dict[int, None](), [], 0
     try:
-        for entry in _ENTRY.findall(token.rstrip()):
-            heading, _, values = entry.lstrip()[1:-1].rpartition(")")
-            line += entry.count("\n")
-            names = _names(heading, positions[0] if len(positions) == 1 else ())
-            if len(names) != len(positions):
-                raise BnsocError(f"a row of {node.name} names {len(names)} states for {len(positions)} parents")
-            row = 0
-            for name, states, parent in zip(names, positions, node.parents, strict=True):
-                row = (
-                    row * len(states) + states[name if name in states else match(name, states, f"a state of {parent}")]
-                )
-            if row in filled:
-                raise BnsocError(f"{node.name} has the row ({heading}) twice")
-            filled[row] = None
-            cells += _row(values.replace(",", " ").split(), node, None)
+        for token in tokens:
+            line = token.line
+            for entry in _ENTRY.findall(token.rstrip()):
+                heading, _, values = entry.lstrip()[1:-1].rpartition(")")
+                line += entry.count("\n")
+                row = _position(heading, positions, node)
+                if row in filled:
+                    raise BnsocError(f"{node.name} has the row ({heading}) twice")
+                filled[row] = None
+                cells += _row(values, node)
     except BnsocError:
         with at(draft.place(line)):
             raise
-    rows[list(filled)[before:]] = numbers(" ".join(cells), node.table_place).reshape(-1, len(node.states))
+    rows[list(filled)] = numbers(" ".join(cells), node.table_place).reshape(-1, len(node.states))
+
+
+def _position(heading: str, positions: list[dict[str, int]], node: DraftNode) -> int:
+    names, row = _names(heading, positions[0] if len(positions) == 1 else ()), 0
+    if len(names) != len(positions):
+        raise BnsocError(f"a row of {node.name} names {len(names)} states for {len(positions)} parents")
+    for name, states, parent in zip(names, positions, node.parents, strict=True):
+        row = row * len(states) + states[name if name in states else match(name, states, f"a state of {parent}")]
+    return row
 
 
 def write(network: Network) -> str:

@@ -1,7 +1,7 @@
 """What the readers of other tools' formats share: nodes with flat tables, checked and turned into a Network."""
 
+import itertools
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +14,7 @@ from bnsoc.bayes.network import Network
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError, Place, at, notify
 from bnsoc.core.located import LocatedDict
-from bnsoc.core.names import as_name, brief, listing, match
+from bnsoc.core.names import as_name, listing, match
 from bnsoc.files.disk import label
 from bnsoc.files.formats.identifiers import restore
 
@@ -34,6 +34,8 @@ class DraftNode:
     table: Floats | None = None
     """An axis per parent, then the states."""
     table_place: Place | None = None
+    confidence: Floats | None = None
+    scores: list[str] | None = None
     kept: str = ""
     """What bnsoc stored in a property because the format has no place for it."""
 
@@ -98,6 +100,14 @@ class Draft:
         values[np.arange(rows), positions] = 1
         self.fill(node, values)
 
+    def keep_experience(self, node: DraftNode, cases: Floats) -> None:
+        """The cases behind each row are its confidence; a row with none stays exact."""
+        shape = self.shape(node)[:-1]
+        if cases.size == math.prod(shape):
+            node.confidence = np.where((cases > 0) & (cases < np.inf), cases, np.nan).reshape(shape)
+        else:
+            notify("%s: the experience of %s does not fit its rows, and was left out.", node.place, node.name)
+
     def network(self) -> Network:
         nodes = {}
         for name, node in self.nodes.items():
@@ -116,22 +126,28 @@ class Draft:
 
 def _entry(node: DraftNode) -> dict[str, Any]:
     entry = LocatedDict(node.place, node.name)
-    entry.update(states=node.states, parents=node.parents, description=node.description.strip())
+    entry.update(states=node.states, parents=node.parents, scores=node.scores, description=node.description.strip())
     entry["label"] = "" if node.label.strip() == node.name else node.label.strip()
     if node.table is not None:
         entry["cpt"] = LocatedDict(node.table_place or node.place, node.name)
-        entry["cpt"]["table"] = node.table
+        entry["cpt"].update(table=node.table, confidence=node.confidence)
     return entry
+
+
+def number_words(text: str | None) -> list[str]:
+    return (text or "").replace(",", " ").replace("(", " ").replace(")", " ").split()
 
 
 def numbers(text: str | None, place: Place | None) -> Floats:
     """Numbers between spaces, commas or brackets."""
-    words = re.sub("[(),]", " ", text or "").split()
     try:
-        return np.array(words, float)
+        values = np.array(number_words(text), float)
     except ValueError as error:
-        raise BnsocError(f"expected numbers, and found {brief(str(error).split(': ')[-1])[1:-1]}", place) from None
+        raise BnsocError(f"expected numbers, and found {str(error).split(': ')[-1][:70]}", place) from None
+    if np.isnan(values).any():
+        raise BnsocError("expected numbers, and found nan", place)
+    return values
 
 
 def interval_names(bounds: Sequence[str]) -> list[str]:
-    return [f"{low} to {high}" for low, high in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+    return [f"{low} to {high}" for low, high in itertools.pairwise(bounds)]

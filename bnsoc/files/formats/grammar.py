@@ -13,6 +13,7 @@ from bnsoc.files.disk import label, read_bytes
 from bnsoc.files.formats.draft import MOST_MEGABYTES
 
 MOST_DEPTH = 64
+_DEFINING = ("states", "parents", "data", "probs", "functable", "levels")
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 SLASH_COMMENT = r"\/\/[^\n]*+|\/\*(?:[^*]++|\*(?!\/))*+(?:\*\/|$)"
 
@@ -48,6 +49,15 @@ def parse(text: str, path: Path, grammar: str, name: str) -> list[Any]:
         raise BnsocError(
             f"this is not valid {name}: unexpected {brief(found)}", Place(label(path), error.line)
         ) from None
+
+
+def settings(block: Any, rule: str, file: str) -> dict[str, str]:
+    """A block's `name = value` statements."""
+    found: dict[str, str] = {}
+    for name, value, *_ in (tree.children for tree in block.children if getattr(tree, "data", None) == rule):
+        if found.setdefault(str(name), value) != value and name in _DEFINING:
+            raise BnsocError(f"{name} is given twice; keep one", Place(file, name.line))
+    return found
 
 
 def unquoted(word: str) -> str:

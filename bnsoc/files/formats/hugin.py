@@ -10,7 +10,7 @@ from bnsoc.bayes.cpt import rescaled
 from bnsoc.bayes.network import Network
 from bnsoc.core.errors import BnsocError, notify
 from bnsoc.files.formats.draft import Draft, DraftNode, interval_names, numbers
-from bnsoc.files.formats.grammar import STRING, parse, read_text, words
+from bnsoc.files.formats.grammar import STRING, parse, read_text, settings, words
 
 _COMMENT = r"%[^\n]*+"
 _GRAMMAR = rf"""
@@ -19,7 +19,7 @@ block: WORD+ LINKS? "{{" (block | attribute)* "}}" ";"?
 attribute: WORD VALUE
 WORD: /[^\s(){{}};=%"]+/
 LINKS: /\([^(){{}}]*+\)/
-VALUE: /=(?:[^;"%]++|{STRING}|{_COMMENT})*+;/
+VALUE: /=(?:[^;"%=]++|==|(?<=[!<>])=|{STRING}|{_COMMENT})*+;/
 %ignore /\s+|{_COMMENT}/
 """
 
@@ -30,7 +30,7 @@ def read(path: Path) -> Network:
     if blocks and _heading(blocks[0])[0] == "class":
         blocks = _only_class(draft, blocks)
     for block in blocks:
-        heading, attributes = _heading(block), _attributes(block)
+        heading, attributes = _heading(block), _attributes(draft, block)
         if heading[0] in ("net", "class"):
             draft.name, draft.description = _text(attributes, "name") or draft.name, _text(attributes, "HR_Desc")
         elif heading[0] != "potential":
@@ -45,9 +45,8 @@ def _heading(block: Any) -> list[str]:
     return [str(child) for child in block.children if isinstance(child, str)]
 
 
-def _attributes(block: Any) -> dict[str, str]:
-    trees = (child for child in block.children if not isinstance(child, str) and child.data == "attribute")
-    return {str(tree.children[0]): tree.children[1][1:-1] for tree in trees}
+def _attributes(draft: Draft, block: Any) -> dict[str, str]:
+    return {name: value[1:-1] for name, value in settings(block, "attribute", draft.file).items()}
 
 
 def _text(attributes: dict[str, str], key: str) -> str:
@@ -82,7 +81,7 @@ def _declare(draft: Draft, heading: list[str], attributes: dict[str, str], line:
 
 
 def _fill(draft: Draft, block: Any) -> None:
-    line, attributes = block.children[0].line, _attributes(block)
+    line, attributes = block.children[0].line, _attributes(draft, block)
     children, _, parents = re.sub(_COMMENT, "", _heading(block)[-1]).strip("()").partition("|")
     if len(children.split()) != 1:
         raise BnsocError("a potential needs one node before the `|`: chain graphs are not read", draft.place(line))
@@ -92,6 +91,10 @@ def _fill(draft: Draft, block: Any) -> None:
     if "data" in attributes:
         draft.fill(node, numbers(re.sub(_COMMENT, "", attributes["data"]), node.table_place))
         _normalise_weights(node)
+        if words(attributes.get("model_data", ""), _COMMENT):
+            notify("%s: the equation of %s was left out, and its saved table is used.", node.table_place, node.name)
+        if "experience" in attributes:
+            draft.keep_experience(node, numbers(re.sub(_COMMENT, "", attributes["experience"]), node.table_place))
     elif "model_data" in attributes:
         raise draft.refuse(f"{node.name} is given by an equation (`model_data`) and has no table", line)
     else:

@@ -92,11 +92,11 @@ def restore(
         top = json.loads(unquote(network_property or "{}"))
         arguments = {key: str(top[key]) for key in ("name", "description") if key in top}
         ends = {key: [names.get(id_) for id_ in top[key]] for key in ("inputs", "outputs") if key in top}
+        unchanged = top.get("nodes") == len(nodes) and all(None not in chosen for chosen in ends.values())
         if len(restored) < len(nodes):
             raise ValueError("two nodes have one name")
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
         raise BnsocError(f"a `{PROPERTY}` property is damaged ({error}): delete it") from None
-    unchanged = top.get("nodes") == len(nodes) and all(None not in chosen for chosen in ends.values())
     return restored, {**arguments, **(ends if unchanged else {})}
 
 
@@ -115,7 +115,7 @@ def _restored(id_: str, nodes: Mapping[str, Any], kept: Mapping[str, Any], names
         cpt.update(source=kept.get("source", ""), monotone=monotone)
         worth = kept.get("confidence")
         if not isinstance(worth, list):
-            cpt["confidence"] = worth
+            cpt["confidence"] = worth or cpt["confidence"]
         elif kept.get("rows") == [[parent, *nodes[parent]["states"]] for parent in node["parents"]]:
             cpt["confidence"] = np.array([cases or np.nan for cases in worth], float).reshape(cpt["table"].shape[:-1])
         else:

@@ -1,24 +1,27 @@
 """Netica's DNET format."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bnsoc.bayes.assembly import require_room
 from bnsoc.bayes.network import Network
 from bnsoc.core.errors import BnsocError, at, notify
 from bnsoc.core.names import find, listing, match
+from bnsoc.core.numbers import as_number, is_number
 from bnsoc.files.formats.draft import Draft, DraftNode, interval_names, numbers
-from bnsoc.files.formats.grammar import SLASH_COMMENT, STRING, parse, read_text, words
+from bnsoc.files.formats.grammar import SLASH_COMMENT, STRING, parse, read_text, settings, words
 
 _GRAMMAR = rf"""
 start: block+
 block: WORD+ BASES? "{{" (block | field)* "}}" ";"?
 field: WORD VALUE (";" | "{{" (block | field)* "}}" ";"?)
 WORD: /\w+/
-BASES: /\([^(){{}};]*+\)/
-VALUE: /=(?:[^;"\/{{}}]++|{STRING}|{SLASH_COMMENT}|\/)*+/
+BASES: /\([^(){{}};"]*+\)/
+VALUE: /=(?:[^;"\/{{}}=]++|{STRING}|{SLASH_COMMENT}|\/)*+/
 %ignore /\s+|{SLASH_COMMENT}/
 """
 _KINDS = {"NATURE": "chance", "DECISION": "decision", "UTILITY": "utility"}
@@ -30,7 +33,7 @@ def read(path: Path) -> Network:
     nets = parse(read_text(path), path, _GRAMMAR, "Netica DNET")
     if len(nets) != 1 or nets[0].children[0] != "bnet":
         raise BnsocError("a Netica file holds one `bnet`", draft.place(nets[-1].children[0].line))
-    top = _fields(nets[0])
+    top = _fields(draft, nets[0])
     draft.name, draft.description = _heading(nets[0])[-1], "".join(top.get("comment", []))
     classes: dict[str, Fields] = {}
     declared, constants = [], []
@@ -63,24 +66,24 @@ def _heading(block: Any) -> list[str]:
     return [str(child) for child in block.children if getattr(child, "type", None) == "WORD"]
 
 
-def _fields(block: Any) -> Fields:
-    trees = (child for child in block.children if not isinstance(child, str) and child.data == "field")
-    return {str(tree.children[0]): words(tree.children[1][1:], SLASH_COMMENT) for tree in trees}
+def _fields(draft: Draft, block: Any) -> Fields:
+    values = settings(block, "field", draft.file)
+    if "statetitles" in values:  # a state without a title has nothing between its commas
+        values["statetitles"] = re.sub(
+            rf"({STRING})|(?<=[(,])(?=\s*+[,)])", lambda found: found[1] or '""', values["statetitles"]
+        )
+    return {name: words(value[1:], SLASH_COMMENT) for name, value in values.items()}
 
 
 def _inherited(draft: Draft, block: Any, classes: dict[str, Fields]) -> Fields:
-    fields: Fields = {}
+    own, inherited = _fields(draft, block), Fields()
     for bases in (child for child in block.children if getattr(child, "type", None) == "BASES"):
-        for base in words(bases, SLASH_COMMENT):
-            with at(draft.place(bases.line)):
-                inherited = classes[match(base, classes, "a defined node class")]
-            own = _fields(block)
-            if clash := [
-                key for key in inherited if key not in own and fields.get(key, inherited[key]) != inherited[key]
-            ]:
-                raise BnsocError(f"two classes give {clash[0]} different values", draft.place(bases.line))
-            fields |= inherited
-    return fields | _fields(block)
+        with at(draft.place(bases.line)):
+            for base in dict.fromkeys(words(bases, SLASH_COMMENT)):
+                for key, value in classes[match(base, classes, "a defined node class")].items():
+                    if inherited.setdefault(key, value) != value and key not in own:
+                        raise BnsocError(f"two classes give {key} different values")
+    return inherited | own
 
 
 def _declare(draft: Draft, node: DraftNode, fields: Fields) -> DraftNode:
@@ -92,7 +95,15 @@ def _declare(draft: Draft, node: DraftNode, fields: Fields) -> DraftNode:
     numbered = [f"state{n}" for n in range(int(count))] if re.fullmatch(r"\d{1,5}", count) else []
     by_level = interval_names(levels) if _continuous(fields) else levels
     usable = titles if all(titles) and len(set(titles)) == len(titles) else []
-    node.states = fields.get("states") or usable or by_level or numbered or [f"state{n}" for n in range(len(titles))]
+    node.states = (
+        fields.get("states")
+        or usable
+        or by_level
+        or numbered
+        or [title or f"state{n}" for n, title in enumerate(titles)]
+    )
+    if not _continuous(fields) and len(levels) == len(node.states) and all(map(is_number, levels)):
+        node.scores = levels or None
     if not node.states and node.kind != "utility":
         raise draft.refuse(f"{node.name} is continuous, with no levels", node.place.line)
     return node
@@ -112,19 +123,33 @@ def _fill(draft: Draft, node: DraftNode, fields: Fields) -> None:
     elif gap := next((cell for cell in cells if cell.startswith(("@", "*"))), None):
         raise BnsocError(f"the table of {node.name} has entries marked {gap}: fill them in Netica", node.place)
     elif fields.get("probs"):
-        draft.fill(node, numbers(" ".join(cells), node.place))
+        draft.fill(node, numbers(" ".join(_spelt_out(cells, node)), node.place))
+        if "numcases" in fields:
+            draft.keep_experience(node, numbers(" ".join(fields["numcases"]).replace("@undef", "0"), node.place))
     else:
         with at(node.place):
             positions = {cell: _result(cell, node, fields) for cell in set(cells)}
         draft.fill_certain(node, [positions[cell] for cell in cells])
 
 
+def _numbered(cell: str, node: DraftNode) -> int | None:
+    return int(cell[1:]) if re.fullmatch(r"#\d{1,9}", cell) and int(cell[1:]) < len(node.states) else None
+
+
+def _spelt_out(cells: list[str], node: DraftNode) -> Iterator[str]:
+    """Among probabilities, #k is a whole row that is certain of state k."""
+    require_room(node.name, 0, sum(cell[:1] == "#" for cell in cells) * len(node.states), node.place)
+    for cell in cells:
+        state = _numbered(cell, node) if cell[:1] == "#" else None
+        yield cell if state is None else "0 " * state + "1" + " 0" * (len(node.states) - state - 1)
+
+
 def _result(cell: str, node: DraftNode, fields: Fields) -> int:
     """A function table names a state, gives its number after a #, or gives a value among the levels."""
-    if re.fullmatch(r"#\d{1,9}", cell) and int(cell[1:]) < len(node.states):
-        return int(cell[1:])
-    if "levels" in fields and (_continuous(fields) or find(cell, node.states) is None):
-        levels, (value,) = numbers(" ".join(fields["levels"]), None), numbers(cell or "nan", None)[:1]
+    if (state := _numbered(cell, node)) is not None:
+        return state
+    if "levels" in fields and is_number(cell) and (_continuous(fields) or find(cell, node.states) is None):
+        levels, value = numbers(" ".join(fields["levels"]), None), as_number(cell)
         if _continuous(fields):
             low, high = np.minimum(levels[:-1], levels[1:]), np.maximum(levels[:-1], levels[1:])
             fits = ((low <= value) & (value < high)) | ((low == value) & (value == high))

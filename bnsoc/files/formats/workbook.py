@@ -56,16 +56,24 @@ def _pairs(rows: Rows, file: str) -> Iterable[tuple[str, list[str], Place]]:
             yield fold(cells[0]).rstrip(":"), [*cells, ""], Place(file, number)
 
 
+def _refuse_near_miss(key: str, cells: Sequence[str], keys: Sequence[str], place: Place) -> None:
+    if cells[1] and nearest(key, keys):
+        raise BnsocError(f"unknown heading {cells[0]!r}{advice(key, keys)}", place)
+
+
 def _read_overview(rows: Rows, file: str) -> dict[str, Any]:
     top: dict[str, Any] = {}
     for key, cells, place in _pairs(rows, file):
         if key == "format":
             with at(place):
                 require_known_format({"format": cells[1] or None})
-        elif key in ("input", "output") and cells[1]:
-            top.setdefault(f"{key}s", LocatedList(place)).add(cells[1], place)
+        elif key.removesuffix("s") in ("input", "output"):
+            for name in filter(None, cells[1:]):
+                top.setdefault(f"{key.removesuffix('s')}s", LocatedList(place)).add(name, place)
         elif key in ("network", "description") and cells[1]:
             top["name" if key == "network" else key] = cells[1]
+        else:
+            _refuse_near_miss(key, cells, _NETWORK_KEYS, place)
     return top
 
 
@@ -85,13 +93,15 @@ def _read_node(title: str, rows: Rows, header: int, file: str) -> tuple[str, Loc
             name = cells[1] or title
         elif key in _NODE_KEYS:
             (cpt if key == "source" else node).put(key, cells[1], here)
-        elif cells[1] and nearest(key, _NODE_KEYS):
-            raise BnsocError(f"unknown heading {cells[0]!r}{advice(key, _NODE_KEYS)}", here)
+        else:
+            _refuse_near_miss(key, cells, _NODE_KEYS, here)
     table, worth, problems = LocatedDict(), LocatedDict(), Problems()
     for number, row in enumerate(rows[header + 1 :], header + 2):
         cells = [*row, *[""] * len(rows[header])]
         if any(cells[column] for column in (*parents, *states)):
             with problems.gather(Place(file, number), f"{name}: "):
+                if empty := [parent for column, parent in parents.items() if not cells[column]]:
+                    raise BnsocError(f"`given {empty[0]}` is empty here: fill it in, or move a remark above the header")
                 keys = ["table", *(as_name(cells[column] or None) for column in parents)]
                 _insert(table, keys, [cells[column] or None for column in states], Place(file, number))
                 _insert(worth, keys, cells[confidence] or None if confidence is not None else None, Place(file, number))

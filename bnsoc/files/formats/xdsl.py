@@ -10,7 +10,7 @@ from bnsoc.bayes.cpt import rescaled, row_fault
 from bnsoc.bayes.layout import layered_positions
 from bnsoc.bayes.network import Network
 from bnsoc.core.errors import BnsocError, at, notify
-from bnsoc.core.names import match
+from bnsoc.core.names import listing, match
 from bnsoc.files.disk import read_bytes
 from bnsoc.files.formats.draft import MOST_MEGABYTES, Draft, DraftNode, numbers
 from bnsoc.files.formats.identifiers import PROPERTY, Export
@@ -79,6 +79,8 @@ def _noisy_max(draft: Draft, node: DraftNode, element: Element) -> None:
     """`strengths` orders each parent's states; each has a row of `parameters` in that order, and the leak is last."""
     *sizes, states = draft.shape(node)
     strengths, rows = (numbers(element.findtext(tag), node.place) for tag in ("strengths", "parameters"))
+    if element.find("strengths") is None:
+        strengths = np.array([state for size in sizes for state in range(size)])
     if len(strengths) != sum(sizes) or len(rows) != (sum(sizes) + 1) * states:
         raise BnsocError(f"the strengths and parameters of {node.name} do not fit its parents", node.place)
     scaled, bad, _ = rescaled(rows.reshape(-1, states))
@@ -96,6 +98,8 @@ def _noisy_max(draft: Draft, node: DraftNode, element: Element) -> None:
 
 def write(network: Network) -> bytes:
     export, positions = Export(network), layered_positions(network)
+    if lone := [name for name, node in network.nodes.items() if len(node.states) < 2]:
+        notify("GeNIe needs two states a node, and will not open this file while %s has one.", listing(lone))
     root = etree.Element("smile", version="1.0", id=export.name, numsamples="10000")
     _add(_add(root, "properties"), "property", export.network_property(), id=PROPERTY)
     nodes = _add(root, "nodes")

@@ -24,6 +24,7 @@ def read(path: Path) -> Network:
     draft.name = (networks[0].findtext("NAME") or "").strip() or draft.name
     for variable in networks[0].iter("VARIABLE"):
         _declare(draft, variable)
+    has_outcomes = networks[0].find("VARIABLE/OUTCOME") is not None
     for definition in networks[0].iter("DEFINITION", "PROBABILITY"):
         line = definition.sourceline
         if len(definition.findall("FOR")) != 1 or len(definition.findall("TABLE")) > 1:
@@ -35,7 +36,7 @@ def read(path: Path) -> Network:
             )
         if node.kind == "chance":
             # Before 0.3 the element was PROBABILITY, and its table ran in BIF's order.
-            older = definition.tag == "PROBABILITY" and networks[0].find("VARIABLE/OUTCOME") is None
+            older = definition.tag == "PROBABILITY" and not has_outcomes
             if definition.tag == "PROBABILITY" and not older and node.parents:
                 raise BnsocError(
                     "<PROBABILITY> with <OUTCOME> mixes two versions, whose table orders differ", node.table_place

@@ -39,7 +39,7 @@ def skeleton(node: str, states: Sequence[str], parents: Parents) -> str:
     rows = math.prod(map(len, parents.values()))
     require_room(node, len(parents), rows * len(states), None)
     blank = f"  # [{', '.join(states)}]"
-    heading = [f"# After each row's name, write the probabilities of {node}, such as [0.7, 0.3].", "source:"]
+    heading = [f"# After each row's name, write the probabilities of {node}, in square brackets.", "source:"]
     layout = [f"given: {_list(parents)}", f"states: {_list(states)}"]
     return _text([*heading, *layout, *_nested("table", parents, itertools.repeat(blank, rows))])
 

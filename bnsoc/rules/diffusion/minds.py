@@ -46,6 +46,12 @@ class Minds:
     def __init__(self, wiring: Wiring, messages: Sequence[Carriers], world: World) -> None:
         self.wiring, self.world = wiring, world
         self.messages = {wiring.roots[one.name][0]: (one, wiring.roots[one.name][1]) for one in messages}
+        self.inputs = {}  # for each root: its input by the message's age, and without the message
+        for root, (carriers, levels) in self.messages.items():
+            inputs = (levels.blend_at if carriers.message.blend else levels.state_at)(
+                np.append(carriers.energy_by_age, 0)
+            )
+            self.inputs[root] = inputs[:-1], inputs[-1]
         nodes = world.network.nodes
         sizes = {node: len(nodes[node].states) + (node in world.blanks) for node in (*world.evidence, *self.messages)}
         soft = wiring.loops or any(one.message.blend for one in messages)
@@ -65,10 +71,9 @@ class Minds:
         for node, size in sizes.items():
             stride //= size
             if node in self.messages:
-                carriers, levels = self.messages[node]
-                digits = (levels.state_at(np.append(carriers.energy_by_age, 0)) * stride).astype(np.uint16)
-                self.digits[node] = digits[:-1], int(digits[-1])
-                self.settled_by[node] = np.flatnonzero(np.diff(digits[:-1])).max(initial=-1) + 1
+                by_age, absent = self.inputs[node]
+                self.digits[node] = (by_age * stride).astype(np.uint16), int(absent) * stride
+                self.settled_by[node] = np.flatnonzero(np.diff(by_age)).max(initial=-1) + 1
             else:
                 profile += np.multiply(world.evidence[node], stride, dtype=np.uint16, casting="unsafe")
                 profile += np.uint16(stride * (node in world.blanks))
@@ -92,10 +97,8 @@ class Minds:
             return Beliefs(self.table, base)
         do: dict[str, Ints] = {}
         distribution = {root: self._fed_back(root, loop, before) for root, loop in self.wiring.loops.items()}
-        for root, (carriers, levels) in self.messages.items():
-            at = levels.blend_at if carriers.message.blend else levels.state_at
-            inputs = carriers.per_agent(at(carriers.energy_by_age[: carriers.step + 2]), at(np.zeros(1))[0])
-            (distribution if carriers.message.blend else do)[root] = inputs
+        for root, (carriers, _) in self.messages.items():
+            (distribution if carriers.message.blend else do)[root] = carriers.per_agent(*self.inputs[root])
         return Beliefs.of_agents(self.world, self.wiring.outputs, do=do, distribution=distribution)
 
     def _fed_back(self, root: str, loop: Loop, before: Beliefs | None) -> Floats:

@@ -102,6 +102,8 @@ class Diffusion(Parameters):
         for message in self.messages.values():
             with problems.gather():
                 with message.about("over"):
+                    if len(set(map(world.graphs.exact, message.over))) < len(message.over):
+                        raise BnsocError("a graph is listed twice")
                     graphs = [world.graphs[name] for name in message.over]
                 for name in message.rate if isinstance(message.rate, Mapping) else ():
                     with message.about("rate", name):
@@ -114,6 +116,12 @@ class Diffusion(Parameters):
         problems.raise_any()
 
     def explain(self, world: World) -> Iterator[str]:
+        for name, message in self.messages.items():
+            if late := [seeds.at for seeds in message.seeds if seeds.at > world.steps]:
+                yield f"the seeding of {name} at step {late[0]} comes after the last step, so it never happens"
+            for seeds in message.seeds:
+                if isinstance(seeds.agents, str) and seeds.count(10**9) and not seeds.count(world.agents):
+                    yield f"{seeds.agents} of the agents rounds to nobody, so {name} is not seeded at step {seeds.at}"
         if self.network is None:
             return
         wiring = self._wiring(world)

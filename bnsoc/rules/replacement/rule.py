@@ -47,6 +47,9 @@ class Replacement(Parameters):
     def network(self) -> Network | str | None:
         return self.model.network if isinstance(self.model, NetworkModel) else None
 
+    def network_key(self) -> str:
+        return "model.network"
+
     def start(self, world: World, rng: Streams) -> State:
         fixed: Array = self.model.fixed(self.confederates, world)
         group = self.model.founders(fixed, world.graphs[self.over], world, rng)
