@@ -240,8 +240,8 @@ class _Resolution:
             raise noisy.error("causes", "expected {Parent: {state: row}}")
         if fold(self.node_states[0]) in _ABSENT and fold(self.node_states[-1]) not in _ABSENT:
             raise BnsocError(
-                f'noisy_max takes the last state of {self.node}, {self.node_states[-1]!r}, for "absent": where the node '
-                f"is declared, list its states from the strongest down to {self.node_states[0]!r}",
+                f'noisy_max takes the last state of {self.node}, {self.node_states[-1]!r}, for "absent": '
+                f"where the node is declared, list its states from the strongest down to {self.node_states[0]!r}",
                 self.cpt.place("noisy_max"),
             )
         # "Absent" is the node's last state, in whatever order this CPT writes its rows.
