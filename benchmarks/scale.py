@@ -8,7 +8,7 @@ def _gene_meme(agents: int) -> tuple[float, float]:
     """The bundled study, with all three policies and their graphs."""
     seconds, _ = timed(
         lambda seed: bnsoc.Study.load("gene_meme", {"agents": agents, "replicates": 1, "seed": seed}).run().table,
-        repeats=3,
+        repeats=9,
     )
     return seconds, peak_gigabytes()
 

@@ -89,17 +89,21 @@ def encode(
     observed, weights, cut = dict(columns), {}, []
     kinds = ("evidence", evidence), ("do", do), ("likelihood", likelihood), ("distribution", distribution)
     for kind, settings in kinds:
-        if settings is not None and not hasattr(settings, "items"):
+        if settings is None:
+            continue
+        if not hasattr(settings, "items"):
             raise BnsocError(f"{kind} must map each node to its value, not be a {type(settings).__name__}")
-        for written, value in settings.items() if settings is not None else ():
-            node = match(written, nodes, "a node")
+        for written, value in settings.items():
+            # Exact names skip `match`, whose calls would take a fifth of a single query's time.
+            node = written if written in nodes else match(written, nodes, "a node")
             if kind == "evidence" and (value is None or (not isinstance(value, str) and pd.isna(value) is True)):
                 continue
             if node in observed or node in weights:
                 raise BnsocError(f"{node} is given twice: a node takes one of evidence, do, likelihood or distribution")
             states = nodes[node].states
             if kind in ("evidence", "do"):
-                code = states.index(match(value, states, f"a state of {node}"))
+                exact = type(value) is str and value in states
+                code = states.index(value if exact else match(value, states, f"a state of {node}"))
                 observed[node] = _ONE_CASE[code] if count == 1 and code < 64 else np.full(count, code)
             else:
                 with at(None, f"the {kind} of {node}: "):

@@ -157,7 +157,7 @@ class Network:
         """For each node an array (states, cases), with NaN where the evidence is impossible."""
         if not nodes or not cases.count:
             return {node: np.empty((len(self.nodes[node].states), 0)) for node in nodes}
-        if match(engine, ("compiled", "pgmpy"), "an engine") == "compiled":
+        if engine == "compiled" or match(engine, ("compiled", "pgmpy"), "an engine") == "compiled":
             return self.engine.posteriors(cases, nodes)
         return pgmpy_bridge.posteriors(self, cases, nodes)
 

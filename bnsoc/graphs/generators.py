@@ -46,6 +46,17 @@ def random_pairs(agents: int, count: int, rng: np.random.Generator, taken: Pairs
     return _pairs(np.concatenate(found))
 
 
+@kernel
+def fill_spokes(cluster: int, spokes: Ints, hubs: Ints) -> None:
+    """Pair each spoke with its hub, the first agent of its cluster."""
+    hub, agent = 0, 0
+    for tie in range(len(spokes)):
+        agent += 1
+        if agent == hub + cluster:
+            hub, agent = agent, agent + 1
+        spokes[tie], hubs[tie] = agent, hub
+
+
 def small_world_pairs(agents: int, degree: int, rewire: float, rng: np.random.Generator) -> Pairs:
     """Watts and Strogatz: a ring lattice in which each tie's far end moves with chance `rewire`."""
     near = np.repeat(np.arange(agents, dtype=np.int32), degree // 2)

@@ -84,7 +84,7 @@ class HubAndSpoke(Generated):
     def _build(self, diagonal: Floats, rng: np.random.Generator) -> Influence:
         cluster = min(self.spokes + 1, len(diagonal))
         hubs = -(-len(diagonal) // cluster)
-        spokes = np.arange(hubs * cluster, dtype=np.int32).reshape(hubs, -1)[:, 1:].ravel()[: len(diagonal) - hubs]
+        spokes = len(diagonal) - hubs
         hub = np.arange(hubs if hubs > 2 else hubs - 1, dtype=np.int32)
         between: list[generators.Pairs] = [(hub, (hub + 1) % hubs)]
         if bridges := min(round(self.bridges * hubs), hubs * (hubs - 1) // 2 - len(hub)):
@@ -93,12 +93,11 @@ class HubAndSpoke(Generated):
                     f"this graph would have over {MOST_TIES // 2:,} ties, the limit", self.place("bridges")
                 )
             between.append(generators.random_pairs(hubs, bridges, rng, taken=between[0]))
-        pairs = [
-            (spokes, spokes // cluster * cluster),
-            *((a * cluster, b * cluster) for a, b in between if self.weak_tie),
-        ]
-        sources, targets = (np.concatenate(ends) for ends in zip(*pairs, strict=True))
-        weights = None if self.weak_tie == 1 else np.where(np.arange(len(sources)) < len(spokes), 1, self.weak_tie)
+        sources, targets = np.empty((2, spokes + bool(self.weak_tie) * sum(len(a) for a, _ in between)), np.int32)
+        generators.fill_spokes(cluster, sources[:spokes], targets[:spokes])
+        if self.weak_tie:
+            sources[spokes:], targets[spokes:] = np.hstack(between) * cluster
+        weights = None if self.weak_tie == 1 else np.where(np.arange(len(sources)) < spokes, 1, self.weak_tie)
         return sparse_graph(sources, targets, weights, diagonal, both_ways=True)
 
 

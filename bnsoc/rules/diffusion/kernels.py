@@ -43,19 +43,20 @@ def _hazard(hazards: Floats, cases: Any, scales: Any, run: int, agent: int) -> f
 def seed(spread: Spread, eligible: Bools, count: int, keys: Keys, step: int, energies: Floats, totals: Floats) -> bool:
     """Also keeps each run's total energy right, and says whether any carrier's clock was restarted."""
     clock, arrivals, reached = spread
-    picked_in, restarted, agents = np.zeros(clock.shape[1], np.int32), False, clock.shape[1]
+    picked, restarted, agents = np.empty(clock.shape[1], np.bool_), False, clock.shape[1]
     for run in range(len(clock)):
         mask, size, attempt = eligible[min(run, len(eligible) - 1)], 0, 0
         for agent in range(agents):
             size += mask[agent]
+        picked[:] = False
         left = min(count, size)
         while left:
             # Redrawing until a new member comes up makes a larger campaign's seeds include a smaller one's.
             agent = attempt if count >= size else int(uniform(keys[run], attempt) * agents)
             attempt += 1
-            if not mask[agent] or picked_in[agent] == run + 1:
+            if not mask[agent] or picked[agent]:
                 continue
-            picked_in[agent], left = run + 1, left - 1
+            picked[agent], left = True, left - 1
             if clock[run, agent]:
                 totals[run] -= energies[step + 1 - clock[run, agent]]
                 restarted = True
