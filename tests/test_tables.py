@@ -7,6 +7,7 @@ import pytest
 
 import bnsoc
 from bnsoc.files.csv_writer import write_csv
+from bnsoc.files.tables import read_grid
 from bnsoc.files.ties import read_matrix, read_ties
 from tests.support import refusal
 
@@ -162,3 +163,9 @@ def test_merged_cells_and_formulas_without_a_value_are_no_blanks():
     cases = bnsoc.read_table("cases.xlsx")
     assert cases["Ad"].tolist() == ["high", "high"]
     assert "cases.xlsx[Sheet]:3: 'a formula with no saved value" in refusal(bnsoc.load("gene_meme").predict, cases)
+
+
+@pytest.mark.parametrize("blank", ["\u2028", "\u00a0\n"])
+def test_a_grid_of_nothing_but_unicode_space_is_refused(write, blank):
+    with pytest.raises(bnsoc.BnsocError, match=r"gamma\.csv: the file holds no table"):
+        read_grid(write("gamma.csv", blank))

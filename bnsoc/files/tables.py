@@ -70,6 +70,8 @@ def read_grid(path: Path) -> Rows:
     if is_workbook(path):
         return max(read_sheets(path).values(), key=lambda rows: sum(map(len, rows)))
     text = decode(read_bytes(path, MOST_MEGABYTES // 8), path)
+    if not text.strip():
+        raise BnsocError("the file holds no table", Place(label(path)))
     last = text.strip().splitlines()[-1]
     return _split(text, next((separator for separator in ";\t,|" if separator in last), " "), None, path)
 
