@@ -60,7 +60,7 @@ def _check_study(reference: str, settings: list[str] | None, plugins: list[Path]
     rehearse(study)
     for line in study.bindings():
         say(line)
-    for variant in study.variants[: len(study.policy_names)]:
+    for variant in study.first_point:
         if lines := list(optional(variant.rule, "diagnose", (), variant.world())):
             say("\n".join([f"{variant.label}:", *(f"  {line}" for line in lines)]))
     say(f"The study is fine: {size_in_words(study)}.")

@@ -89,7 +89,7 @@ class EdgeList:
     def _keys(self) -> Ints:
         if self.directed:
             return storage.pack(self.sources, self.targets)
-        return storage.pack(np.minimum(self.sources, self.targets), np.maximum(self.sources, self.targets))
+        return storage.pack_undirected(self.sources, self.targets)
 
     def _require_distinct(self) -> None:
         keys = self._keys()

@@ -4,14 +4,10 @@ import numpy as np
 
 from bnsoc.core.arrays import Bools, Ints
 from bnsoc.core.kernels import kernel
-from bnsoc.graphs.storage import pack
+from bnsoc.graphs.storage import pack_undirected
 
 Pairs = tuple[Ints, Ints]
 _NONE = np.empty(0, np.int64)
-
-
-def _keys(first: Ints, second: Ints) -> Ints:
-    return pack(np.minimum(first, second), np.maximum(first, second))
 
 
 def _pairs(keys: Ints) -> Pairs:
@@ -31,15 +27,15 @@ def _among(keys: Ints, ordered: Ints) -> Bools:
 
 def random_pairs(agents: int, count: int, rng: np.random.Generator, taken: Pairs | None = None) -> Pairs:
     """`count` pairs, all equally likely, other than those `taken`."""
-    barred = _NONE if taken is None else np.sort(_keys(*taken))
+    barred = _NONE if taken is None else np.sort(pack_undirected(*taken))
     if 4 * (count + len(barred)) > agents * (agents - 1) // 2:
-        free = _keys(*np.triu_indices(agents, 1))
+        free = pack_undirected(*np.triu_indices(agents, 1))
         return _pairs(rng.choice(free[~_among(free, barred)], count, replace=False))
     found: list[Ints] = [_NONE]
     while missing := count - sum(map(len, found)):
         first = rng.integers(agents, size=missing, dtype=np.int32)
         second = rng.integers(agents - 1, size=missing, dtype=np.int32)
-        keys = _distinct(_keys(first, second + (second >= first)))
+        keys = _distinct(pack_undirected(first, second + (second >= first)))
         for earlier in (barred, *found):
             keys = keys[~_among(keys, earlier)] if len(earlier) else keys
         found.append(keys)
@@ -64,7 +60,7 @@ def small_world_pairs(agents: int, degree: int, rewire: float, rng: np.random.Ge
     moving, added = np.flatnonzero(rng.random(len(near)) < rewire), list[Ints]()
     for _ in range(20):  # in a nearly complete graph a tie may find no free end, and then stays
         ends = rng.integers(agents, size=len(moving), dtype=np.int32)
-        keys, first = np.unique(_keys(near[moving], ends), return_index=True)
+        keys, first = np.unique(pack_undirected(near[moving], ends), return_index=True)
         steps = np.abs(ends[first] - near[moving[first]])
         free = np.minimum(steps, agents - steps) > degree // 2
         for earlier in added:

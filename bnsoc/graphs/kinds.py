@@ -30,8 +30,11 @@ class Generated(Parameters):
         degree = getattr(self, "degree", None) or 0
         if degree > agents - 1:
             raise self.error("degree", f"must be below the number of agents, {agents:,}, not {degree:g}")
-        if degree * agents > MOST_TIES:
-            raise TooLargeError(f"this graph would have over {MOST_TIES // 2:,} ties, the limit", self.place("degree"))
+        self._require_room("degree", degree * agents)
+
+    def _require_room(self, key: str, ends: float) -> None:
+        if ends > MOST_TIES:
+            raise TooLargeError(f"this graph would have over {MOST_TIES // 2:,} ties, the limit", self.place(key))
 
     def _build(self, diagonal: Floats, rng: np.random.Generator) -> Influence:
         raise NotImplementedError
@@ -88,10 +91,7 @@ class HubAndSpoke(Generated):
         hub = np.arange(hubs if hubs > 2 else hubs - 1, dtype=np.int32)
         between: list[generators.Pairs] = [(hub, (hub + 1) % hubs)]
         if bridges := min(round(self.bridges * hubs), hubs * (hubs - 1) // 2 - len(hub)):
-            if 2 * bridges > MOST_TIES:
-                raise TooLargeError(
-                    f"this graph would have over {MOST_TIES // 2:,} ties, the limit", self.place("bridges")
-                )
+            self._require_room("bridges", 2 * bridges)
             between.append(generators.random_pairs(hubs, bridges, rng, taken=between[0]))
         sources, targets = np.empty((2, spokes + bool(self.weak_tie) * sum(len(a) for a, _ in between)), np.int32)
         generators.fill_spokes(cluster, sources[:spokes], targets[:spokes])

@@ -14,7 +14,7 @@ from bnsoc.core.names import listing
 from bnsoc.core.parameters import Count, Name, Names, Parameters, Probability
 from bnsoc.simulation.beliefs import Beliefs, Deviation, Measures
 from bnsoc.simulation.rule import NetworkName
-from bnsoc.simulation.streams import Streams
+from bnsoc.simulation.streams import Streams, pick_states
 from bnsoc.simulation.world import World
 
 _ROUNDING = 1e-12
@@ -143,9 +143,7 @@ def _true_world(world: World, rng: Streams) -> dict[str, Ints]:
     network, states = world.network, dict[str, Ints]()
     for name in network.order:
         rows = network.tables[name].probabilities[tuple(states[parent] for parent in network.nodes[name].parents)]
-        cumulative = rows.cumsum(axis=-1)
-        passed = cumulative <= rng.uniform(f"true {name}", 1) * cumulative[..., -1:]
-        states[name] = passed.sum(axis=-1).astype(code_type(rows.shape[-1]))
+        states[name] = pick_states(rows, rng.uniform(f"true {name}", ())).astype(code_type(rows.shape[-1]))
     return states
 
 

@@ -81,6 +81,12 @@ class Streams:
         return np.empty((len(self.replicates), *(shape if isinstance(shape, tuple) else (shape,))), kind)
 
 
+def pick_states(probabilities: Floats, draws: Floats) -> Ints:
+    """For each uniform draw, a position along the last axis, in proportion to that draw's own row."""
+    cumulative = probabilities.cumsum(axis=-1)
+    return (cumulative <= draws[..., None] * cumulative[..., -1:]).sum(axis=-1)
+
+
 @lru_cache(maxsize=1024)
 def _root(seed: int, name: str) -> int:
     return int(np.uint64(as_seed(f"{seed}/{name}")).view(np.int64))

@@ -29,7 +29,7 @@ class _View(NamedTuple):
 def draw_study(study: Study) -> Figure:
     """The first replicate of each policy. What several policies have in common is drawn once."""
     views: dict[tuple[str, Influence, bytes], tuple[_View, list[str]]] = {}
-    for variant in study.variants[: len(study.policy_names)]:
+    for variant in study.first_point:
         for view in _views(variant):
             key = view.title, view.graph, b"" if view.since is None else view.since.tobytes()
             views.setdefault(key, (view, []))[1].append(variant.policy)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnsoc.bayes.doubt import draw_network
 from bnsoc.simulation.recording import Record, simulate
 from bnsoc.simulation.rule import optional
 from bnsoc.studies.variants import Variant
@@ -62,9 +61,8 @@ def plan_jobs(variants: Sequence[Variant], batch_size: int | None = None) -> Ite
 
 
 def run_job(variants: Sequence[Variant], job: Job, advance: Callable[[float], None]) -> Record:
-    variant, networks = variants[job.variant], []
-    if variant.draws and variant.network:
-        networks = [draw_network(variant.network, variant.seed, draw, variant.confidence) for draw in job.draws]
+    variant = variants[job.variant]
+    networks = variant.drawn_networks(job.draws)
     world, per_step = variant.world(job.replicates, next(iter(networks), None)), job.work / (variant.steps + 1)
-    record = simulate(variant.rule, world, variant.recording, tuple(networks), lambda: advance(per_step))
+    record = simulate(variant.rule, world, variant.recording, networks, lambda: advance(per_step))
     return {key: np.asarray(values) for key, values in record.items() if key[0] != "snapshot" or job.draws.start == 0}

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from bnsoc.bayes.cases import Cases
-from bnsoc.bayes.doubt import draw_network
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import match
@@ -115,9 +114,7 @@ class Result:
         for (section, name), values in self.batches.store.get(job, *own).items():
             of_run = values[min(draw - job.draws.start, len(values) - 1), replicate - job.replicates.start]
             own[section][name] = of_run[position : position + 1]
-        network = variant.network
-        if network and variant.draws:
-            network = draw_network(network, variant.seed, draw, variant.confidence)
+        network = next(iter(variant.drawn_networks([draw])), variant.network)
         inputs = Cases(1, own["observed"], own["weighted"], frozenset(own["cut"])).inputs(
             network.nodes if network else {}, 0
         )

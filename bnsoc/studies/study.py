@@ -129,6 +129,11 @@ class Study(Design):
         return self.__dict__["_variants"]
 
     @property
+    def first_point(self) -> tuple[Variant, ...]:
+        """Every policy at the first point of the sweep."""
+        return self.variants[: len(self.policy_names)]
+
+    @property
     def policy_names(self) -> tuple[str, ...]:
         return tuple(self.policies or ["baseline"])
 
@@ -141,7 +146,7 @@ class Study(Design):
     def bindings(self) -> list[str]:
         """What the study bound to which node, each thing once."""
         said: dict[str, list[str]] = {}
-        for variant in self.variants[: len(self.policy_names)]:
+        for variant in self.first_point:
             for line in (*variant.bindings(), *self._overlaps(variant.policy)):
                 said.setdefault(line, []).append(variant.policy)
         return [

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bnsoc.bayes.doubt import draw_network
 from bnsoc.bayes.network import Network
 from bnsoc.core.names import listing
 from bnsoc.graphs.influence import Influence
@@ -37,6 +38,12 @@ class Variant:
     def world(self, replicates: Sequence[int] = (0,), network: Network | None = None) -> World:
         graphs = Graphs(self.graphs, lambda name: self.built.get(self.graphs[name]))
         return World(self.population, graphs, network or self.network, self.steps, self.seed, replicates)
+
+    def drawn_networks(self, draws: Sequence[int]) -> tuple[Network, ...]:
+        """The network at each of these draws of its CPTs; none where the study draws none."""
+        if not (self.network and self.draws):
+            return ()
+        return tuple(draw_network(self.network, self.seed, draw, self.confidence) for draw in draws)
 
     @property
     def has_feedback(self) -> bool:

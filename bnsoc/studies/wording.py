@@ -28,9 +28,9 @@ def size_in_words(study: Study) -> str:
         _counted({variant.replicates for variant in variants}, "replicate"),
     ]
     if study.sweep:
-        parts.append(_counted({len(variants) // len(study.policy_names)}, "point") + " of the sweep")
+        parts.append(counted(len(variants) // len(study.policy_names), "point") + " of the sweep")
     if study.uncertainty:
-        parts.append(_counted({study.uncertainty.draws}, "draw") + " of the CPTs")
+        parts.append(counted(study.uncertainty.draws, "draw") + " of the CPTs")
     return listing([*parts, f"seed {study.seed}"])
 
 
@@ -54,7 +54,7 @@ def verdict(result: Result) -> str:
     if (study.uncertainty.draws if study.uncertainty else study.replicates) < FEWEST_TO_JUDGE:
         return f"The policy {best['policy']} has {extreme}.\nThere are too few runs to say how sure that is."
     if study.uncertainty:
-        sure = f"It is best in {best['p_best']:.0%} of {_counted({study.uncertainty.draws}, 'draw')} of the CPTs."
+        sure = f"It is best in {best['p_best']:.0%} of {counted(study.uncertainty.draws, 'draw')} of the CPTs."
         gains = result.spread().iloc[1:]
         if study.replicates < 2 or (gains["standard_error"] > gains["sd_cpts"]).any():
             sure += " That leaves out chance, which is not small here: add replicates."

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -27,9 +28,9 @@ def write(network: Network) -> str:
 def project_files(network: Network, folder: Path, cases: Mapping[str, Floats]) -> dict[Path, str]:
     """A network file and a CPT file per node, with the `cases` behind each row beside it."""
     name = network.name if _FILE_NAME.fullmatch(network.name) else "network"
-    folded = [fold(node) for node in network.nodes]
+    folded = Counter(map(fold, network.nodes))
     # A node whose name cannot be a file's, on every system, keeps its CPT inline.
-    apart = {node for node in network.nodes if _FILE_NAME.fullmatch(node) and folded.count(fold(node)) == 1}
+    apart = {node for node in network.nodes if _FILE_NAME.fullmatch(node) and folded[fold(node)] == 1}
     files = {folder / "cpts" / name / f"{node}.yaml": _text(_cpt(network, node, cases)) for node in sorted(apart)}
     cpts = f"../cpts/{name}" if apart else None
     return {folder / "networks" / f"{name}.yaml": _network_file(network, cpts, apart, cases), **files}

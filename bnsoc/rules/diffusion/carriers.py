@@ -34,11 +34,11 @@ class Carriers:
         arrivals = np.empty((runs, agents + 1 if self.queues else 0), np.uint32)
         clock = np.zeros((runs, agents), np.min_scalar_type(world.steps + 1))
         self.spread = kernels.Spread(clock, arrivals, np.zeros(runs, np.int64))
-        self.scales: list[Floats | None] = [None] * len(self.graphs)
+        self.scales: Floats | None = None
         if message.contacts is not None:
             # A carrier's contacts are shared among all its graphs.
             told = np.sum([graph.out_weights for graph in self.graphs], axis=0)
-            self.scales = [np.divide(1, told, out=np.zeros(agents), where=told > 0)] * len(self.graphs)
+            self.scales = np.divide(1, told, out=np.zeros(agents), where=told > 0)
         self.plain_hazards = self.hazards(np.ones(1))
         self.energy_by_age = message.energy * message.waning ** np.arange(world.steps + 2.0)
         self.launch = min((seeds.at for seeds in message.seeds), default=0) if message.wanes_from == "launch" else None
@@ -61,7 +61,7 @@ class Carriers:
             return
         before, oldest = spread.reached.copy(), 1 if shares_for is None else max(step + 1 - shares_for, 1)
         for channel, graph in enumerate(self.graphs):
-            chances = hazards[channel], cases, self.scales[channel], rng.keys(f"{self.name} heard {channel}")
+            chances = hazards[channel], cases, self.scales, rng.keys(f"{self.name} heard {channel}")
             if graph.grouped:
                 kernels.between_blocks(spread, graph.bounds, graph.incoming, *chances, step, oldest)
             else:

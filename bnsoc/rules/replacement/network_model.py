@@ -15,7 +15,7 @@ from bnsoc.graphs.storage import Sources, weight_of
 from bnsoc.rules.replacement.model import Model, Turns
 from bnsoc.simulation.beliefs import Beliefs, Measures
 from bnsoc.simulation.rule import NetworkName
-from bnsoc.simulation.streams import Streams, uniform
+from bnsoc.simulation.streams import Streams, pick_states, uniform
 from bnsoc.simulation.world import World
 
 
@@ -57,8 +57,7 @@ class NetworkModel(Model):
         beliefs = Beliefs.of_agents(world, outputs)
         posterior = np.stack([beliefs[output] for output in outputs], axis=-1)
         prior = world.network.query(node)[node].to_numpy(copy=True)
-        cumulative = posterior.cumsum(axis=-1)
-        responses = (cumulative <= rng.uniform("founders")[..., None] * cumulative[..., -1:]).sum(axis=-1)
+        responses = pick_states(posterior, rng.uniform("founders"))
         responses[:, : len(fixed)] = fixed
         counts = np.add.reduceat(responses[..., None] == np.arange(len(states)), graph.bounds[:-1], 1, np.int32)
         likelihood = np.divide(posterior, prior, out=np.zeros(posterior.shape), where=prior > 0)
