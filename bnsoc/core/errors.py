@@ -1,8 +1,8 @@
 """Errors that name their cause and their place."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 MAX_PROBLEMS = 200
@@ -76,26 +76,40 @@ class Problems(list[Problem]):
         if count > MAX_REPORTED:
             self.add(f"{count - MAX_REPORTED:,} more {what}", place)
 
-    @contextmanager
-    def gather(self, place: Place | None = None, prefix: str = "") -> Iterator[None]:
-        try:
-            with at(place, prefix):
-                yield
-        except TooLargeError:
-            raise
-        except BnsocError as error:
-            self.extend(error.problems)
+    def gather(self, place: Place | None = None, prefix: str = "") -> AbstractContextManager[None]:
+        """As `at`, but the problems are kept here and not raised."""
+        return _Placing(lambda: (place, prefix), self)
 
     def raise_any(self) -> None:
         if self:
             raise BnsocError(self)
 
 
-@contextmanager
-def at(place: Place | None, prefix: str = "") -> Iterator[None]:
-    """Give a place, and words of context, to the problems raised inside that have no place yet."""
-    try:
-        yield
-    except BnsocError as error:
+class _Placing:
+    """A class, since these wrap every value that is checked, and a generator takes several times as long."""
+
+    def __init__(self, where: Callable[[], tuple[Place | None, str]], gathered: Problems | None = None) -> None:
+        self.where, self.gathered = where, gathered
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if not isinstance(error, BnsocError):
+            return False
+        place, prefix = self.where()
         placed = [found if found.place else Problem(prefix + found.message, place) for found in error.problems]
-        raise type(error)(placed) from None
+        if self.gathered is None or isinstance(error, TooLargeError):
+            raise type(error)(placed) from None
+        self.gathered.extend(placed)
+        return True
+
+
+def at(place: Place | None, prefix: str = "") -> AbstractContextManager[None]:
+    """Give a place, and words of context, to the problems raised inside that have no place yet."""
+    return _Placing(lambda: (place, prefix))
+
+
+def at_lazily(where: Callable[[], tuple[Place | None, str]]) -> AbstractContextManager[None]:
+    """As `at`, where the place and the words are worth working out only for an error."""
+    return _Placing(where)

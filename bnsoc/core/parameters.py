@@ -20,7 +20,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, core_schema
 
-from bnsoc.core.errors import BnsocError, Place, Problem, TooLargeError, at
+from bnsoc.core.errors import BnsocError, Place, Problem, TooLargeError, at, at_lazily
 from bnsoc.core.located import FrozenDict, Located, LocatedDict, detached, dotted, locate
 from bnsoc.core.names import advice, as_name, brief, find, fold, listing, match
 from bnsoc.core.numbers import as_count, as_number
@@ -96,7 +96,7 @@ class Parameters(BaseModel):
         Args:
             *keys: A key, and the keys below it.
         """
-        return at(self.place(*keys), _prefix(self.written, keys))
+        return at_lazily(lambda: (self.place(*keys), _prefix(self.written, keys)))
 
     def error(self, key: str, message: str) -> BnsocError:
         """An error to raise, which names a key and its line.
