@@ -1,7 +1,9 @@
 """A table from blocks of many-dimensional arrays, each number copied once."""
 
+import itertools
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,29 +31,41 @@ class Columns:
 
 
 def as_frame(blocks: Sequence[Columns]) -> pd.DataFrame:
-    ends = np.cumsum([0, *(math.prod(block.shape) for block in blocks)]).tolist()
+    ends = [0, *itertools.accumulate(math.prod(block.shape) for block in blocks)]
     parts = {column: [block.values[column] for block in blocks] for column in blocks[0].values}
     kinds = {column: np.result_type(*{part.dtype for part in own}) for column, own in parts.items()}
-    names = {}
+    categories = {}
     for column in (column for column in parts if blocks[0].names[column] is not None):
-        names[column], parts[column] = _recoded([block.names[column] for block in blocks], parts[column])
-        kinds[column] = code_type(len(names[column]))
+        categories[column], parts[column] = _recoded([block.names[column] for block in blocks], parts[column])
+        kinds[column] = code_type(len(categories[column].categories))
     table: dict[str, Any] = allocate({column: ((ends[-1],), kind) for column, kind in kinds.items()})
     for column, own in parts.items():
         for block, part, start, end in zip(blocks, own, ends, ends[1:], strict=False):
             table[column][start:end].reshape(block.shape)[...] = part
-    for column, categories in names.items():
-        table[column] = pd.Categorical.from_codes(table[column], categories, validate=False)
-    return pd.DataFrame(table, copy=False)
+    for column, kind in categories.items():
+        table[column] = pd.Categorical.from_codes(table[column], dtype=kind, validate=False)
+    frame = pd.DataFrame(dict(enumerate(table.values())), copy=False)
+    frame.columns = _categories(tuple(table)).categories.copy(deep=True)
+    return frame
 
 
-def _recoded(names: Sequence[Any], codes: list[Array]) -> tuple[pd.Index, list[Array]]:
+@lru_cache(maxsize=64)
+def _categories(names: tuple[str, ...]) -> pd.CategoricalDtype:
+    """pandas takes longer over these than over the rest of a small table."""
+    return pd.CategoricalDtype(pd.Index(names, dtype="str"))
+
+
+def _recoded(names: Sequence[Any], codes: list[Array]) -> tuple[pd.CategoricalDtype, list[Array]]:
     """Positions among the names of all blocks, which differ where policies give a trait other states."""
-    indexes = {id(own): pd.Index(own, dtype="str") for own in {id(own): own for own in names}.values()}
-    first, *others = indexes.values()
+    kinds = {
+        key: pd.CategoricalDtype(own.astype("str")) if isinstance(own, pd.Index) else _categories(tuple(own))
+        for key, own in {id(own): own for own in names}.items()
+    }
+    first, *others = (kind.categories for kind in kinds.values())
     if all(first.equals(other) for other in others):
-        return first, codes
+        return kinds[id(names[0])], codes
     union = first.append(others).unique()
-    return union, [
-        np.append(union.get_indexer(indexes[id(own)]), -1)[part] for own, part in zip(names, codes, strict=True)
+    return pd.CategoricalDtype(union), [
+        np.append(union.get_indexer(kinds[id(own)].categories), -1)[part]
+        for own, part in zip(names, codes, strict=True)
     ]

@@ -38,3 +38,13 @@ def test_tables_do_not_depend_on_how_much_is_read_at_once(changes, monkeypatch):
     monkeypatch.setattr(reader, "MAX_STACKED", 1)
     for found, expected in zip(tables(study.run(batch_size=2)), stacked, strict=True):
         pd.testing.assert_frame_equal(found, expected, check_exact=True)
+
+
+def test_renaming_in_one_table_leaves_the_next_alone():
+    study = campaign({"replicates": 2})
+    first, expected = study.run().table, study.run().table.copy(deep=True)
+    first.columns.name = "measure"
+    first["policy"] = first["policy"].cat.rename_categories(str.upper)
+    second = study.run().table
+    assert second.columns.name is None
+    pd.testing.assert_frame_equal(second, expected)
