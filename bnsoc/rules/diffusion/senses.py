@@ -3,15 +3,15 @@
 import bisect
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from bnsoc.bayes.bands import EDGE_TOLERANCE, OUTSIDE, Bands
 from bnsoc.bayes.outputs import Output
 from bnsoc.core.arrays import Array, Floats, Ints
-from bnsoc.core.kernels import kernel
-from bnsoc.core.random_bits import Keys, uniform
+from bnsoc.core.kernels import inlined, kernel
+from bnsoc.core.random_bits import Keys, bits, uniform
 from bnsoc.graphs.influence import Influence
 from bnsoc.rules.diffusion.carriers import Carriers
 from bnsoc.rules.diffusion.message import Levels
@@ -25,6 +25,7 @@ from bnsoc.simulation.streams import Streams
 from bnsoc.simulation.world import World
 
 _STRETCH = 256
+_FEW = 24
 
 
 class Sense(Protocol):
@@ -178,19 +179,36 @@ def _band(numbers: Array, scales: Floats, cuts: Floats, positions: Ints, codes: 
 @kernel
 def _meet_by_count(counts: Ints, chances: Floats, keys: Keys, met: Ints) -> None:
     """Draws nothing for a stretch of agents who have no such source."""
-    own = np.empty(_STRETCH)
+    leads, bounds = np.empty(_STRETCH, np.uint16), np.empty(_STRETCH, np.uint16)
     for run in range(len(keys)):
         by_count, key = chances[min(run, len(chances) - 1)], keys[run]
         for first in range(0, counts.shape[1], _STRETCH):
-            part, found, anyone = counts[run, first : first + _STRETCH], met[run, first : first + _STRETCH], 0
+            part, found = counts[run, first : first + _STRETCH], met[run, first : first + _STRETCH]
+            most = part[0]
             for agent in range(len(part)):
-                anyone |= part[agent]
-                found[agent] = 0
-            if anyone:
-                for agent in range(len(part)):
-                    own[agent] = by_count[part[agent]]
-                for agent in range(len(part)):
-                    found[agent] = uniform(key, first + agent) < own[agent]
+                most, found[agent] = max(most, part[agent]), 0
+            if not most or (most <= _FEW and _meet_by_leads(part, most, by_count, key, first, leads, bounds, found)):
+                continue
+            for agent in range(len(part)):
+                found[agent] = uniform(key, first + agent) < by_count[part[agent]]
+
+
+@inlined
+def _meet_by_leads(
+    counts: Ints, most: int, chances: Floats, key: Any, first: int, leads: Ints, bounds: Ints, met: Ints
+) -> bool:
+    """Compares the leading 16 bits of each draw and chance, with no lookup, so it vectorises. False if a pair ties."""
+    for agent in range(len(counts)):
+        leads[agent], bounds[agent] = bits(key, first + agent) >> np.uint64(48), 0
+    for count in range(1, most + 1):
+        bound, own = np.uint16(min(chances[count] * 2**16, 2**16 - 1)), np.uint8(count)
+        for agent in range(len(counts)):
+            bounds[agent] |= bound * (np.uint8(counts[agent]) == own)
+    tied = False
+    for agent in range(len(counts)):
+        met[agent] = leads[agent] < bounds[agent]
+        tied |= leads[agent] == bounds[agent]
+    return not tied
 
 
 @kernel
