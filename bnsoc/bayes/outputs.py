@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from bnsoc.bayes.node import Node
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError
@@ -14,6 +12,10 @@ from bnsoc.core.names import find, match
 class Output(NamedTuple):
     node: str
     weights: tuple[float, ...]
+
+    @classmethod
+    def of_state(cls, node: str, position: int, states: int) -> "Output":
+        return cls(node, (0.0,) * position + (1.0,) + (0.0,) * (states - position - 1))
 
     def of(self, posterior: Floats) -> Floats:
         """From an array (states, cases). The terms are added in one order, so that no case depends on another."""
@@ -31,7 +33,7 @@ def state_output(nodes: Mapping[str, Node], node: object, state: object) -> Outp
     """
     name = match(node, nodes, "a node")
     states = nodes[name].states
-    return Output(name, tuple((np.array(states) == match(state, states, f"a state of {name}")).astype(float)))
+    return Output.of_state(name, states.index(match(state, states, f"a state of {name}")), len(states))
 
 
 def outputs_of(nodes: Mapping[str, Node], names: Iterable[str], probabilities: bool = False) -> dict[str, Output]:

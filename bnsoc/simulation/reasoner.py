@@ -49,9 +49,15 @@ class PosteriorTable:
         return np.flatnonzero(np.isnan(self.values[0, 0]))
 
     @cached_property
+    def cumulative(self) -> Floats:
+        """(outputs, cases), where the outputs are the chances of a node's states. The last is exactly 1."""
+        sums = self.values[:, 0].cumsum(axis=0)
+        return sums / sums[-1]
+
+    @cached_property
     def certain(self) -> Ints:
-        """In each case, the position of the one output that is not 0, or -1."""
-        possible = self.values[:, 0] != 0
+        """In each case, the position of the one output that is not 0, or -1. Empty unless the table `lasts`."""
+        possible = self.values[:, 0, : None if self.lasts else 0] != 0
         return np.where(possible.sum(axis=0) == 1, possible.argmax(axis=0), -1).astype(code_type(len(possible)))
 
 

@@ -18,7 +18,8 @@ def posterior_of(
     world: World, model: AgentNetwork, node: str, lasting: Mapping[str, Known], moving: Entries, shape: tuple[int, int]
 ) -> Floats:
     """(states, *shape), for a question that is asked once."""
-    outputs = [Output(node, tuple(row)) for row in np.eye(len(model.network.nodes[node].states)).tolist()]
+    states = len(model.network.nodes[node].states)
+    outputs = [Output.of_state(node, position, states) for position in range(states)]
     beliefs = Beliefs(Reasoner(model, outputs, lasting, shape, shape[1] * world.study_replicates), moving)
     return np.stack([beliefs[output] for output in outputs])
 

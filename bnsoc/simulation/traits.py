@@ -77,6 +77,8 @@ def draw_traits(
 
 def _by_chance(name: str, trait: Trait, rng: Streams) -> Ints:
     """Luck goes to the states by name, unless they have an order of their own."""
+    if len(trait.names) == 1:
+        return np.zeros((len(rng.replicates), rng.agents), code_type(1))
     order = np.arange(len(trait.names)) if trait.normal else np.argsort(trait.names)
     ranks = rng.choice(f"trait {name}", trait.chances[order])
     return ranks if (np.diff(order) > 0).all() else recoded(ranks, order[None].astype(ranks.dtype))

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bnsoc.core.arrays import Array, Ints
+from bnsoc.core.arrays import Array, Floats, Ints
 from bnsoc.core.kernels import kernel
 from bnsoc.graphs.influence import Influence
-from bnsoc.graphs.storage import Ties
 from bnsoc.rules.diffusion.selection import Selection
 from bnsoc.rules.diffusion.track import Track
 from bnsoc.simulation.world import World
@@ -35,7 +34,7 @@ class Neighbours:
             self.most = int(np.diff(graph.incoming.starts).max())
             self.totals = np.zeros(shape, np.min_scalar_type(self.most))
         members = np.flatnonzero(selection.mask(self.states, world)).astype(np.uint32)
-        _pass_changes(members, None, selection.codes(self.states, world), self.chosen, self.ties, self.totals)
+        _pass_changes(members, None, selection.codes(self.states, world), self.chosen, self.totals, *self.ties)
 
     def update(self) -> None:
         """Take in the last step's changes, before the track settles."""
@@ -43,26 +42,29 @@ class Neighbours:
             if self.graph.grouped:
                 self._recount()
             else:
-                _pass_changes(track.changed, track.previous, track.states, self.chosen, self.ties, self.totals)
+                _pass_changes(track.changed, track.previous, track.states, self.chosen, self.totals, *self.ties)
 
     def _recount(self) -> None:
         self.totals = self.graph.sum_of_others(self.selection.mask(self.states, self.world))
 
 
 @kernel
-def _pass_changes(changed: Ints, previous: Any, states: Ints, chosen: Ints, ties: Ties, totals: Array) -> None:
+def _pass_changes(
+    changed: Ints, previous: Any, states: Ints, chosen: Ints, totals: Array, starts: Ints, targets: Ints,
+    weights: Floats,
+) -> None:  # fmt: skip
     """`changed` holds ascending positions in the flattened states. Without `previous`, nobody was counted before."""
     agents, run, own, first = states.shape[1], 0, totals[0], 0
     for position in changed:
         if position >= (run + 1) * agents:
             run = position // agents
-            own, first = totals[run], run * agents % (len(ties.starts) - 1)
+            own, first = totals[run], run * agents % (len(starts) - 1)
         agent = np.uint64(position - run * agents)
         change = chosen[states[run, agent]] - (0 if previous is None else chosen[previous[run, agent]])
         if change:
             row = np.uint64(first) + agent
-            for tie in range(np.uint64(ties.starts[row]), np.uint64(ties.starts[row + np.uint64(1)])):
-                if len(ties.weights):
-                    own[ties.blocks[tie]] += change * ties.weights[tie]
+            for tie in range(np.uint64(starts[row]), np.uint64(starts[row + np.uint64(1)])):
+                if len(weights):
+                    own[targets[tie]] += change * weights[tie]
                 else:
-                    own[ties.blocks[tie]] += change
+                    own[targets[tie]] += change

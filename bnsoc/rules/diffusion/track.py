@@ -38,20 +38,22 @@ class Track:
         self, name: str, node: Node, keeps: Sequence[int], campaigns: Sequence[Campaign], starts: Ints, steps: int
     ) -> None:
         self.name, self.node, self.campaigns = name, node, campaigns
-        self.kept = np.isin(np.arange(len(node.states)), keeps)
+        self.kept = np.array([state in keeps for state in range(len(node.states))])
         self.states = self.previous = starts
         self.forced: Ints | None = None
         """The state that a seeding puts each agent in at this step, or FREE."""
         self.first_change = np.zeros(starts.shape, np.min_scalar_type(steps + 1))
         self.changed: Ints = np.empty(0, np.uint32)
         self.order = np.argsort(node.states).astype(starts.dtype)  # luck goes to the states by name
-        self.outputs = [Output(name, tuple(row)) for row in np.eye(len(node.states))[self.order].tolist()]
-        self._started = False
+        self.outputs = [Output.of_state(name, position, len(node.states)) for position in self.order.tolist()]
+        self._started, self._luck, self._nobody = False, f"state of {name}", np.empty((1, 0), starts.dtype)
 
     def seed(self, rng: Streams, states: Mapping[str, Ints]) -> None:
         """Choose this step's seeds, from the `states` of the step before. At step 0 they take effect at once."""
         self.forced = None
-        for campaign in (campaign for campaign in self.campaigns if campaign.is_due(rng.step)):
+        for campaign in self.campaigns:
+            if not campaign.is_due(rng.step):
+                continue
             state = self.node.position(campaign.seeds.state)
             by_state = np.where(self.kept, PASSED_OVER, np.where(np.arange(len(self.kept)) == state, LAST, FIRST))
             tiers = recoded(self.previous, by_state[None].astype(np.int8))
@@ -69,7 +71,7 @@ class Track:
     def begin(self) -> None:
         """The states are those of step 0."""
         self.previous, self._started = self.states.copy(), True
-        members = np.stack([(self.states == state).sum(axis=1) for state in range(len(self.kept))], axis=1)
+        members = _counted(self.states, len(self.kept))
         self._ledger = _Ledger(self.states, np.empty(self.states.size, np.uint32), members, self.first_change)
         self._memberships = [
             (f"{self.name}={state}", partial(np.equal, self.states, position))
@@ -82,12 +84,9 @@ class Track:
         self.changed = self.changed[:0]
 
     def draw(self, beliefs: Beliefs, rng: Streams) -> None:
-        table, forced = beliefs.table, self.states[:, :0].copy() if self.forced is None else self.forced
-        certain = table.certain if table.lasts else self.order[:0]
-        chances, keys = table.values.reshape(len(self.order), -1), rng.keys(f"state of {self.name}")
-        count = _transition(
-            beliefs.index, chances, certain, self.order, self.kept, forced, keys, rng.step, self._ledger
-        )
+        table, forced = beliefs.table, self._nobody if self.forced is None else self.forced
+        drawn = beliefs.index, table.cumulative, table.certain, self.order, self.kept
+        count = _transition(*drawn, forced, rng.keys(self._luck), rng.step, *self._ledger)
         if count < 0:
             raise beliefs.impossible(-count - 1)
         self.changed = self._ledger.changed[:count]
@@ -95,8 +94,8 @@ class Track:
     def follow(self, entered: Ints, rng: Streams) -> None:
         """In place of a draw: each agent takes the state that it `entered`, or stays where that is FREE."""
         no_cases, all_kept = np.zeros(entered.shape, np.uint16), np.ones_like(self.kept)
-        nothing_drawn = no_cases, np.ones((1, 1)), self.order[:0], self.order, all_kept
-        count = _transition(*nothing_drawn, entered, rng.keys(""), rng.step, self._ledger)
+        nothing_drawn = no_cases, np.ones((1, 1)), self._nobody[0], self.order, all_kept
+        count = _transition(*nothing_drawn, entered, rng.keys(""), rng.step, *self._ledger)
         self.changed = self._ledger.changed[:count]
 
     def is_set(self) -> Bools:
@@ -111,6 +110,18 @@ class Track:
             yield self.name, Tallied(mean, lambda: recoded(states, np.array([scores], float)))
         for position, (name, members) in enumerate(self._memberships):
             yield name, Tallied(shares[position], members)
+
+
+@kernel
+def _counted(states: Ints, count: int) -> Ints:
+    members = np.zeros((len(states), count), np.int64)
+    for run in range(len(states)):
+        for state in range(count):
+            own, total = states[run], 0
+            for agent in range(len(own)):
+                total += own[agent] == state
+            members[run, state] = total
+    return members
 
 
 @kernel
@@ -146,63 +157,65 @@ def _mark(states: Ints, cases: Ints, kept: Bools, stays: Ints, bits: int, marks:
 
 
 @inlined
-def _marked(marks: Ints, words: Ints, first: int, end: int, waiting: Ints) -> int:
-    """List the marked agents of a stretch, passing over eight at a time where none is."""
-    length = 0
-    for spare in range(end - first, (end - first + 7) // 8 * 8):
+def _marked(marks: Ints, words: Ints, length: int, busy: Ints, waiting: Ints) -> int:
+    """List the marked ones of the first `length`, passing over eight at a time where none is. It takes no branch."""
+    for spare in range(length, (length + 7) // 8 * 8):
         marks[spare] = 0
-    for word in range((end - first + 7) // 8):
-        if words[word]:
-            for byte in range(8):
-                waiting[np.uint64(length)] = first + 8 * word + byte
-                length += marks[8 * word + byte]
-    return length
+    count, listed = np.uint64(0), np.uint64(0)
+    for word in range((length + 7) // 8):
+        busy[count] = word
+        count += np.uint64(words[word] != 0)
+    for word in busy[:count]:
+        for agent in range(np.uint32(8 * word), np.uint32(8 * word + 8)):
+            waiting[listed] = agent
+            listed += marks[agent]
+    return int(np.int64(listed))
 
 
 @kernel
 def _transition(
-    index: Ints, chances: Floats, certain: Ints, order: Ints, kept: Bools, forced: Ints, keys: Keys, step: int,
-    ledger: _Ledger,
+    index: Ints, cuts: Floats, certain: Ints, order: Ints, kept: Bools, forced: Ints, keys: Keys, step: int,
+    all_states: Ints, changed: Ints, members: Ints, first_change: Ints,
 ) -> int:  # fmt: skip
     """Returns how many agents changed or, if a case is impossible, -1 - that agent's position.
 
-    An agent whose row is `certain` to leave it where it is draws nothing. `certain` and `forced` may be empty.
+    `cuts` are each case's cumulative chances. An agent whose case is `certain` to leave it where it is draws nothing.
+    `certain` and `forced` may be empty.
     """
-    agents, count = index.shape[1], 0
-    waiting, stays = np.empty(_STRETCH, np.uint32), np.empty(len(certain), order.dtype)
+    stays = np.empty(len(certain), order.dtype)
     for case in range(len(certain)):
-        stays[case] = order[certain[case]] if certain[case] >= 0 else -1
-    marks, bits = np.empty(_STRETCH, np.uint8), _as_bits(kept, stays)
+        stays[case] = order[certain[case]] if certain[case] >= 0 else FREE
+    agents, count, bits = index.shape[1], 0, _as_bits(kept, stays)
+    busy, waiting, entered = np.empty((3, _STRETCH), np.uint32)
+    marks, draws = np.empty(_STRETCH, np.uint8), np.empty(_STRETCH)
     words = marks.view(np.uint64)
     for run in range(len(keys)):
-        states, cases, members, key = ledger.states[run], index[run], ledger.members[run], keys[run]
+        key, tally = keys[run], members[run]
         for first in range(0, agents, _STRETCH):
-            end, before = min(first + _STRETCH, agents), count
-            _mark(states[first:end], cases[first:end], kept, stays, bits, marks)
-            for agent in range(end - first if forced.shape[1] else 0):
-                marks[agent] |= forced[run, first + agent] != FREE
-            length = _marked(marks, words, first, end, waiting)
-            for agent in waiting[:length]:
-                case, total, rank = cases[agent], 0.0, 0
-                for row in range(len(chances)):
-                    total += chances[row, case]
-                left = uniform(key, agent) * total
-                for row in range(len(chances) - 1):
-                    left -= chances[row, case]
-                    rank += left >= 0
-                new, old = order[np.uint64(rank)], states[agent]
-                if forced.shape[1] and forced[run, agent] != FREE:
-                    new = forced[run, agent]
-                elif not total > 0:
-                    return -1 - (run * agents + agent)
-                waiting[np.uint64(count - before)] = agent
-                ledger.changed[np.uint64(count)] = new
-                count += new != old
-            for change in range(before, count):
-                agent, new = waiting[change - before], ledger.changed[change]
-                members[np.uint64(states[agent])] -= 1
-                members[new] += 1
-                states[agent], ledger.changed[change] = new, run * agents + agent
-                since = ledger.first_change[run, agent]
-                ledger.first_change[run, agent] = since if since else step + 1
+            part = slice(first, first + _STRETCH)
+            states, cases, since = all_states[run, part], index[run, part], first_change[run, part]
+            given = forced[min(run, len(forced) - 1), part]
+            _mark(states, cases, kept, stays, bits, marks)
+            for agent in range(len(given)):
+                marks[agent] |= given[agent] != FREE
+            length, moved = _marked(marks, words, len(states), busy, waiting), np.uint64(0)
+            for number in range(length):
+                draws[number] = uniform(key, first + waiting[number])
+            for number in range(length):
+                agent, draw, rank = waiting[number], draws[number], np.uint64(0)
+                for row in range(len(cuts) - 1):
+                    rank += np.uint64(cuts[row, cases[agent]] <= draw)
+                new = order[rank]
+                if len(given) and given[agent] != FREE:
+                    new = given[agent]
+                elif not cuts[0, cases[agent]] >= 0:
+                    return -1 - (run * agents + first + agent)
+                waiting[moved], entered[moved] = agent, new
+                moved += np.uint64(new != states[agent])
+            for change in range(moved):
+                agent, state = waiting[change], entered[change]
+                tally[np.uint64(states[agent])] -= 1
+                tally[state] += 1
+                states[agent], changed[np.uint64(count)], count = state, run * agents + first + agent, count + 1
+                since[agent] += (since[agent] == 0) * (step + 1)
     return count
