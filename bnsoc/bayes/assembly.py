@@ -12,6 +12,7 @@ import numpy as np
 
 from bnsoc.bayes.cpt import Cpt
 from bnsoc.bayes.node import Node
+from bnsoc.bayes.relevance import arcs_of
 from bnsoc.bayes.resolving import resolve_cpt
 from bnsoc.bayes.table import Parents, Table, Wiring, Written
 from bnsoc.core.errors import BnsocError, Place, Problems, TooLargeError
@@ -68,7 +69,7 @@ def _with_exact_parents(node: Node, nodes: Mapping[str, Node]) -> Node:
 
 def _ordered(nodes: Mapping[str, Node], problems: Problems) -> tuple[str, ...]:
     try:
-        return tuple(graphlib.TopologicalSorter({name: node.parents for name, node in nodes.items()}).static_order())
+        return tuple(graphlib.TopologicalSorter(arcs_of(nodes)).static_order())
     except graphlib.CycleError as error:
         cycle = error.args[1]
         message = f"the parents form a cycle: {' -> '.join(cycle)}. Remove one of these links"

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from bnsoc.bayes.network import Network
+from bnsoc.bayes.relevance import arcs_of, turned
 
 WIDEST = 14
 Point = tuple[float, float]
@@ -28,12 +29,10 @@ class Arrangement(NamedTuple):
 def layered_positions(network: Network) -> dict[str, tuple[float, int]]:
     """(column, row) with parents above children, and each node near those that it is linked to."""
     nodes = network.nodes
-    children: dict[str, list[str]] = {name: [] for name in nodes}
+    children = turned(arcs_of(nodes))
     depth: dict[str, int] = {}
     for name in network.order:
         depth[name] = max((depth[parent] + 1 for parent in nodes[name].parents), default=0)
-        for parent in nodes[name].parents:
-            children[parent].append(name)
     for name in reversed(network.order):
         depth[name] = min((depth[child] - 1 for child in children[name]), default=depth[name])
     layers: list[list[str]] = [[] for _ in range(max(depth.values()) + 1)]

@@ -3,8 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from bnsoc.bayes.node import Node
+
 Arcs = Mapping[str, Sequence[str]]
 """Each node's parents or, turned round, its children."""
+
+
+def arcs_of(nodes: Mapping[str, Node], cut: Collection[str] = ()) -> Arcs:
+    """Each node's parents. One that is `cut` has none, as when it is set."""
+    return {name: () if name in cut else node.parents for name, node in nodes.items()}
 
 
 def turned(arcs: Arcs) -> dict[str, list[str]]:
@@ -23,6 +30,11 @@ def beyond(arcs: Arcs, nodes: Iterable[str]) -> set[str]:
             found.add(node)
             waiting += arcs[node]
     return found
+
+
+def descendants(nodes: Mapping[str, Node], name: str) -> set[str]:
+    """With the node itself."""
+    return {name} | beyond(turned(arcs_of(nodes)), [name])
 
 
 class Requisite(NamedTuple):

@@ -12,6 +12,7 @@ import numpy as np
 
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.node import Node
+from bnsoc.bayes.relevance import arcs_of
 from bnsoc.bayes.table import Table
 from bnsoc.core.arrays import Floats
 from bnsoc.core.cache import Cache
@@ -105,5 +106,5 @@ def _with_families(network: Network, families: Mapping[str, _Family]) -> Network
     for name, (states, parents, probabilities) in families.items():
         table = Table(probabilities.view(), np.full(probabilities.shape[:-1], np.nan))
         nodes[name] = Node.model_construct(states=states, parents=parents, cpt=table)
-    order = graphlib.TopologicalSorter({name: node.parents for name, node in nodes.items()}).static_order()
+    order = graphlib.TopologicalSorter(arcs_of(nodes)).static_order()
     return network.with_nodes(nodes, tuple(order))

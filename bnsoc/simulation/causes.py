@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bnsoc.bayes.network import Network
-from bnsoc.bayes.relevance import Arcs, beyond, turned
+from bnsoc.bayes.relevance import arcs_of, beyond, turned
 from bnsoc.core.cache import Cache
 
 Moves = Mapping[str, int | None]
@@ -23,10 +23,6 @@ def earlier_name(node: str) -> str:
 
 def present_name(node: str) -> str:
     return node.removesuffix(_EARLIER)
-
-
-def arcs_of(network: Network) -> Arcs:
-    return {name: node.parents for name, node in network.nodes.items()}
 
 
 class Reading(NamedTuple):
@@ -58,8 +54,8 @@ class Causes:
     cache: Cache = field(default_factory=Cache)
 
     def reading(self, network: Network, answered: Collection[str], also_moved: Collection[str] = ()) -> Reading:
-        then, moved = arcs_of(self.earlier or network), self.moved.union(also_moved)
-        below = beyond(turned(arcs_of(network)), moved) | beyond(turned(then), moved)
+        then, moved = arcs_of((self.earlier or network).nodes), self.moved.union(also_moved)
+        below = beyond(turned(arcs_of(network.nodes)), moved) | beyond(turned(then), moved)
         split = below.union(self.replaced, also_moved)
         earlier = {node for node in answered if node in split and node not in self.standing}
         return Reading(below, earlier, (earlier | beyond(then, earlier)) & split)

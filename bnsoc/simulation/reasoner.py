@@ -14,7 +14,7 @@ import numpy as np
 from bnsoc.bayes.cases import Cases, grid
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.outputs import Output
-from bnsoc.bayes.relevance import beyond, requisite
+from bnsoc.bayes.relevance import arcs_of, beyond, requisite
 from bnsoc.core.arrays import Floats, Ints, code_type
 from bnsoc.core.kernels import summing_kernel
 from bnsoc.simulation.agent_network import VERSION, AgentNetwork
@@ -134,7 +134,7 @@ class Reasoner:
         entries: dict[str, Known | Mixed] = {**self.lasting, **moving}
         known = {node: entry for node, entry in entries.items() if isinstance(entry, Known)}
         cut = {node for node in entries if node not in known or known[node].cut}
-        parents = {name: () if name in cut else node.parents for name, node in self.network.nodes.items()}
+        parents = arcs_of(self.network.nodes, cut)
         blanks = {node for node, entry in known.items() if entry.blanks}
         targets = {output.node for output in self.outputs}
         values, tables = requisite(parents, targets, known.keys() - blanks, blanks, self.checked)

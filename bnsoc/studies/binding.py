@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from bnsoc.bayes.cases import Nodes, bind_columns
 from bnsoc.bayes.network import Network
-from bnsoc.bayes.relevance import beyond
+from bnsoc.bayes.relevance import arcs_of, beyond
 from bnsoc.core.errors import BnsocError, Problems
 from bnsoc.core.names import find
-from bnsoc.simulation.causes import arcs_of
 from bnsoc.simulation.population import Binding, Intervention, Population
 from bnsoc.simulation.traits import Trait
 from bnsoc.studies.design import Design
@@ -39,7 +38,7 @@ def with_traits(
                 if bound == name:
                     bindings[name] = _binding(nodes, named, trait.names)
     answered, interventions = {node for node, _ in bindings.values()}, {}
-    telling = beyond(arcs_of(network), answered) if network else set()
+    telling = beyond(arcs_of(network.nodes), answered) if network else set()
     for written in described:
         with problems.gather(), design.about("traits", written):
             trait, node = design.traits[written], find(written, nodes)

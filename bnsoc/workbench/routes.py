@@ -12,9 +12,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from bnsoc.bayes.relevance import descendants
 from bnsoc.core.errors import BnsocError
 from bnsoc.files.editing.cpt import RowKey
-from bnsoc.files.editing.nodes import descendants
 from bnsoc.files.editing.saving import Conflict, ConflictError
 from bnsoc.workbench.deciding import Decider
 from bnsoc.workbench.model_view import ModelView, relative
@@ -76,7 +76,7 @@ class Calls:
         """The nodes that could become its parents."""
         network = self.session.version.network.checked.network
         (node,) = network.node_names(node)
-        ruled_out = descendants(network, node).union(network.nodes[node].parents)
+        ruled_out = descendants(network.nodes, node).union(network.nodes[node].parents)
         return [name for name in network.nodes if name not in ruled_out]
 
     def answer(self, name: str, body: bytes) -> Response:

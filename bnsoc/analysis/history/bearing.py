@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 from bnsoc.analysis.history.timeline import agent_name, is_fixed
-from bnsoc.bayes.relevance import Requisite, beyond, requisite
+from bnsoc.bayes.relevance import Requisite, arcs_of, beyond, requisite
 from bnsoc.core.errors import BnsocError, Problem
 from bnsoc.core.names import counted, find, fold, listing
 from bnsoc.rules.diffusion.minds import Minds
@@ -29,7 +29,7 @@ class Bearing:
         self.network = minds.world.agent_network().network
         """With the earlier world."""
         cut = {*minds.senses, *(node for node, entry in minds.lasting.items() if entry.cut)}
-        self._parents = {name: () if name in cut else node.parents for name, node in self.network.nodes.items()}
+        self._parents = arcs_of(self.network.nodes, cut)
         values, self._tables = self._requisite(self.shown)
         self.entered = [node for node in (*minds.lasting, *minds.senses) if node in values]
         """What a case holds beside the tracked nodes."""

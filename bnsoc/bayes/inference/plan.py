@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from bnsoc.bayes.node import Node
-from bnsoc.bayes.relevance import beyond
+from bnsoc.bayes.relevance import arcs_of, beyond
 
 
 class Question(NamedTuple):
@@ -23,7 +23,7 @@ class Question(NamedTuple):
     def relevant(self, nodes: Mapping[str, Node]) -> list[str]:
         """The nodes that it names and all that they descend from, in the network's order."""
         named = {*self.targets, *self.observed, *dict(self.weighted)}
-        named |= beyond({name: () if name in self.cut else node.parents for name, node in nodes.items()}, named)
+        named |= beyond(arcs_of(nodes, self.cut), named)
         return [name for name in nodes if name in named]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from bnsoc.bayes.assembly import require_room
 from bnsoc.bayes.cases import encode, grid
-from bnsoc.bayes.network import Network
+from bnsoc.bayes.relevance import descendants
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError, TooLargeError
 from bnsoc.core.names import counted, listing, match
@@ -103,21 +103,12 @@ def remove_node(change: Change, name: str) -> None:
             change.put(key, [other for other in change.document[key] if other != name])
 
 
-def descendants(network: Network, name: str) -> set[str]:
-    """With the node itself."""
-    found = {name}
-    for node in network.order:
-        if not found.isdisjoint(network.nodes[node].parents):
-            found.add(node)
-    return found
-
-
 def add_arc(change: Change, child: str, parent: str, rows_hold_for: str | None) -> None:
     parent = change.any_node(parent)
     parents, states = change.nodes[child].get("parents") or [], change.states(parent)
     if parent in parents:
         raise BnsocError(f"{parent} is already a parent of {child}")
-    if parent in descendants(change.before.network, child):
+    if parent in descendants(change.before.network.nodes, child):
         raise BnsocError(f"an arc from {parent} to {child} would make a cycle, since {child} already leads to {parent}")
     require_rows(child, [len(change.states(one)) for one in (*parents, parent)], len(change.states(child)))
     holding = states if rows_hold_for is None else [change.state(parent, rows_hold_for)]

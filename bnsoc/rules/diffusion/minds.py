@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 
 from bnsoc.bayes.outputs import outputs_of
-from bnsoc.bayes.relevance import beyond
+from bnsoc.bayes.relevance import arcs_of, beyond
 from bnsoc.core.arrays import Array, Floats
 from bnsoc.rules.diffusion.campaign import Campaign
 from bnsoc.rules.diffusion.carriers import Carriers
@@ -16,7 +16,7 @@ from bnsoc.rules.diffusion.starting import lasting_entries, start_tracks
 from bnsoc.rules.diffusion.wiring import Loop, Reader, Wiring
 from bnsoc.simulation.agent_network import switch_name
 from bnsoc.simulation.beliefs import Beliefs
-from bnsoc.simulation.causes import arcs_of, earlier_name
+from bnsoc.simulation.causes import earlier_name
 from bnsoc.simulation.entries import Known, Mixed
 from bnsoc.simulation.measures import Expected, Measure
 from bnsoc.simulation.reducing import Reducer
@@ -46,7 +46,7 @@ class Minds:
         }
         self.drawing = [world.reasoner(self.model, track.outputs, self.lasting) for track in self.free]
         # Without a standing observation below it, a node that is set later says nothing of one that is drawn earlier.
-        self.set_early = beyond(arcs_of(world.network), world.causes.standing) & self.tracks.keys()
+        self.set_early = beyond(arcs_of(world.network.nodes), world.causes.standing) & self.tracks.keys()
         outputs = [*wiring.measures.values(), *wiring.fed_back]
         outputs = outputs or [*outputs_of(wiring.nodes, world.network.order[:1]).values()]
         self.thinking = world.reasoner(self.model, outputs, self.lasting, checked=())

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from bnsoc.bayes.relevance import beyond
+from bnsoc.bayes.relevance import arcs_of, beyond
 from bnsoc.core.arrays import Ints, code_type
 from bnsoc.rules.diffusion.campaign import Campaign
 from bnsoc.rules.diffusion.carriers import Carriers
 from bnsoc.rules.diffusion.track import FREE, Track
 from bnsoc.rules.diffusion.wiring import Wiring
 from bnsoc.simulation.agent_network import AgentNetwork, switch_name
-from bnsoc.simulation.causes import arcs_of, earlier_name
+from bnsoc.simulation.causes import earlier_name
 from bnsoc.simulation.entries import Entries, Known
 from bnsoc.simulation.sampling import draw_states, posterior_of
 from bnsoc.simulation.streams import Streams
@@ -23,7 +23,7 @@ def lasting_entries(wiring: Wiring, world: World, rng: Streams) -> dict[str, Kno
     """The world's, and what is drawn once because a tracked node lies below: blanks, and traits that policies move."""
     model = world.agent_network()
     lasting = _without_impossible_starts(wiring, model, world.lasting(model))
-    above = beyond(arcs_of(world.network), wiring.tracked)
+    above = beyond(arcs_of(world.network.nodes), wiring.tracked)
     for node in sorted((world.population.blanks & above) - model.reading.below - wiring.tracked.keys()):
         name = earlier_name(node) if node in model.reading.earlier else node
         lasting[name] = Known(draw_states(world, model, name, lasting, {}, rng.uniform(f"blank {node}")))

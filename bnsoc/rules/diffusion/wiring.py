@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bnsoc.bayes.assembly import state_positions
 from bnsoc.bayes.outputs import Output, outputs_of, state_output
-from bnsoc.bayes.relevance import beyond, turned
+from bnsoc.bayes.relevance import arcs_of, beyond, turned
 from bnsoc.core.errors import BnsocError, Problems
 from bnsoc.core.names import find, fold, listing, match
 from bnsoc.rules.diffusion.keys import DiffusionKeys
@@ -14,7 +14,7 @@ from bnsoc.rules.diffusion.rates import graphs_named
 from bnsoc.rules.diffusion.roots import Root
 from bnsoc.rules.diffusion.selection import Selection
 from bnsoc.rules.diffusion.tracked import DRAWN, Tracked
-from bnsoc.simulation.causes import Moves, arcs_of
+from bnsoc.simulation.causes import Moves
 from bnsoc.simulation.world import World
 
 
@@ -58,7 +58,7 @@ class Wiring:
         self.readers: dict[str, Reader] = {}
         # Each comes after its ancestors, and otherwise by name, so that luck does not follow the order of a list.
         self.tracked_names = [node for name in rule.tracked if (node := find(name, self.nodes))]
-        self.tracked_names.sort(key=lambda node: (len(beyond(arcs_of(world.network), [node])), node))
+        self.tracked_names.sort(key=lambda node: (len(beyond(arcs_of(world.network.nodes), [node])), node))
         for name, keys in rule.tracked.items():
             with problems.gather(), rule.about("tracked", name):
                 self._track(name, keys)
@@ -91,7 +91,7 @@ class Wiring:
 
     def moved_once(self) -> set[str]:
         """The traits above a tracked node that only policies move. They last, though their answers no longer hold."""
-        world, arcs = self.world, arcs_of(self.world.network)
+        world, arcs = self.world, arcs_of(self.world.network.nodes)
         earlier, driven = world.causes.reading(world.network, world.population.answered).earlier, world.causes.driven
         fleeting = beyond(turned(arcs), driven).union(self.moves(), world.population.set_nodes)
         return (earlier & beyond(arcs, self.tracked)) - fleeting
@@ -117,7 +117,7 @@ class Wiring:
         if free := [name for name, node in self.nodes.items() if not node.parents and name not in bound]:
             yield f"left at the prior: {listing(free)}"
         above = beyond(
-            {name: () if name in bound - {*self.tracked} else node.parents for name, node in self.nodes.items()},
+            arcs_of(self.nodes, bound - {*self.tracked}),
             self.tracked,
         )
         if fleeting := [name for name in self.nodes if name in above and name not in bound]:
