@@ -10,7 +10,9 @@ import pandas as pd
 from bnsoc.bayes import pgmpy_bridge
 from bnsoc.bayes.cases import BLANK, Cases, encode_frame
 from bnsoc.bayes.network import Network
+from bnsoc.bayes.relevance import arcs_of, beyond
 from bnsoc.bayes.table import row_name, row_subject
+from bnsoc.bayes.uncertainty import require_confidence
 from bnsoc.core.arrays import Floats, Ints
 from bnsoc.core.columns import weight_column, weights_in
 from bnsoc.core.errors import MAX_REPORTED, BnsocError, notify
@@ -114,8 +116,7 @@ def fit_encoded(
     progress: Progress = silent,
 ) -> Fit:
     """As `fit`. The tables of `held` nodes, and of those that all cases cut, stay and need no confidence."""
-    if confidence is not None and not 0 < confidence < np.inf:
-        raise BnsocError(f"confidence must be a number of cases above 0, not {confidence}")
+    require_confidence(confidence)
     fixed = frozenset.intersection(*(cases.cut for cases, _ in tallies)).union(held)
     free = {node: table for node, table in network.tables.items() if node not in fixed}
     total = float(sum(seen.sum() for _, seen in tallies))
@@ -150,10 +151,7 @@ def _informed(network: Network, cases: Cases) -> set[str]:
     """The nodes whose tables the cases say anything about: those that some case shows, and their ancestors."""
     informed = {node for node, codes in cases.observed.items() if node not in cases.blanks or (codes != BLANK).any()}
     informed.update(cases.weights)
-    for node in reversed(network.order):
-        if node in informed and node not in cases.cut:
-            informed.update(network.nodes[node].parents)
-    return informed
+    return informed | beyond(arcs_of(network.nodes, cases.cut), informed)
 
 
 def _observed(network: Network, node: str, cases: Cases, seen: Floats) -> Floats:

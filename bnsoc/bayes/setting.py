@@ -17,13 +17,13 @@ from bnsoc.bayes.written import own_document, written_cpt
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError, Place, Problem, Problems
 from bnsoc.core.located import LocatedDict
+from bnsoc.core.names import clears
 from bnsoc.core.numbers import as_number
 
 Numbers = Mapping[Any, Any]
 """From keys that are numbers, as text or `CptKey`, to a value for each run."""
 
 _ROUNDING = 1e-9
-_CLEARED = ("null", "~")
 
 
 def with_keys(network: Network, settings: Iterable[tuple[str | CptKey, Any, Place | None]]) -> Network:
@@ -33,7 +33,7 @@ def with_keys(network: Network, settings: Iterable[tuple[str | CptKey, Any, Plac
         with _setting(text, place):
             key = parse_key(network, text)
             written = written_cpt(network, key.node)
-            value = None if isinstance(value, str) and value in _CLEARED else value
+            value = None if clears(value) else value
             if key.kind == "entry":
                 held.setdefault(key.row, {})[key] = as_number(value)
                 entries = {entry: _checked(entry, number, 1) for entry, number in held[key.row].items()}

@@ -37,6 +37,11 @@ def is_null(value: object) -> bool:
     return value is None or (isinstance(value, str) and value.lower() in ("null", "~"))
 
 
+def clears(value: object) -> bool:
+    """Whether setting a key to this removes it. Only in lower case, since `Null` may be a state's name."""
+    return value is None or (isinstance(value, str) and value in ("null", "~"))
+
+
 def find(name: object, names: Collection[str]) -> str | None:
     """The one of `names` that `name` stands for, if any."""
     if isinstance(name, str) and name in names:

@@ -30,10 +30,7 @@ _HINTS = {
 def read_yaml(path: Path, problems: Problems | None = None) -> LocatedDict:
     """Repeated keys go to `problems`, where given, so that the caller can look for more faults."""
     found = Problems() if problems is None else problems
-    document = _parse_file(path, found)
-    if not isinstance(document, LocatedDict):
-        raise BnsocError("expected `key: value` lines, and found none", Place(label(path)))
-    require_known_format(document)
+    document = _entries(_parse_file(path, found), path)
     if problems is None:
         found.raise_any()
     return document
@@ -43,10 +40,15 @@ def parse_text(text: str, path: Path) -> LocatedDict:
     """What `read_yaml` would give if the file held this text. A text of comments alone has no entries."""
     problems = Problems()
     document = _Builder(text, label(path), problems, numbered=True).document() or LocatedDict(Place(label(path)))
+    entries = _entries(document, path)
+    problems.raise_any()
+    return entries
+
+
+def _entries(document: Any, path: Path) -> LocatedDict:
     if not isinstance(document, LocatedDict):
         raise BnsocError("expected `key: value` lines, and found none", Place(label(path)))
     require_known_format(document)
-    problems.raise_any()
     return document
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bnsoc.bayes.written import written_cpt
-from bnsoc.core.names import counted, find, fold
+from bnsoc.core.names import clears, counted, find, fold
 from bnsoc.core.parameters import Parameters
 from bnsoc.reports.measure_words import in_series, measure_words, quoted, spaced
 from bnsoc.reports.settings_words import Key, entries_of, items_of, number_in, percentage, value_words
@@ -60,7 +60,7 @@ def _part_of(value: Any, part: str) -> Any:
 
 
 def _sentences(study: ResolvedStudy, key: Key, value: Any, verb: str) -> Iterator[str]:
-    if value is None or (isinstance(value, str) and value in ("null", "~")):
+    if clears(value):
         yield f"Leaves out {key.noun}"
     elif entries_of(value) and any(key.fits(group) is not None for group in (*_GROUPS, "diffusion.tracked.*")):
         if key.fits("rule") is not None:

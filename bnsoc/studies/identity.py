@@ -12,6 +12,7 @@ from bnsoc.bayes.written import written_cpt
 from bnsoc.core.errors import BnsocError, Problems
 from bnsoc.core.parameters import Parameters, kind_of
 from bnsoc.graphs.influence import Influence
+from bnsoc.studies.dials import cpt_path
 from bnsoc.studies.drafts import Drafting, network_key
 from bnsoc.studies.drawn_graphs import Recipe
 from bnsoc.studies.draws import Prior
@@ -26,7 +27,7 @@ def identity_of(drafting: Drafting, priors: Mapping[str, Prior], end: int = 0) -
 
     Policies, the sweep, costs, steps, replicates and what is recorded or compared are no part of it.
     """
-    ends = [(key, prior.ends[end], None) for key, prior in priors.items() if not key.lower().startswith("cpts.")]
+    ends = [(key, prior.ends[end], None) for key, prior in priors.items() if cpt_path(key) is None]
     try:
         return dict(_of_design(drafting, None, ends))
     except BnsocError:  # the study's own keys may be no more than a place for the policies'

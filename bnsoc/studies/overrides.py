@@ -5,10 +5,9 @@ from typing import Any
 
 from bnsoc.core.errors import BnsocError, Place
 from bnsoc.core.located import LocatedDict, LocatedList, detached, dotted, locate
-from bnsoc.core.names import brief, find, fold, nearest
+from bnsoc.core.names import brief, clears, find, fold, nearest
 from bnsoc.core.parameters import Parameters
 
-_CLEARED = ("null", "~")
 _MAX_DEPTH = 64
 _CLOSE = 0.85
 _NO_NUMBERS = str.maketrans("", "", "0123456789_- ")
@@ -34,7 +33,7 @@ def _with(data: Any, parts: list[str], above: list[Any], value: Any, place: Plac
         if not (parts[0].isdecimal() and len(parts[0]) < 10 and int(parts[0]) < len(data)):
             raise BnsocError(f"{dotted(above)} is a list, whose items are numbered from 0 to {len(data) - 1}")
         items, index = LocatedList(locate(data), dotted(above)), int(parts[0])
-        removed = len(parts) == 1 and _clears(value)
+        removed = len(parts) == 1 and clears(value)
         for position, item in enumerate(data):
             if position != index:
                 items.add(item, locate(data, position))
@@ -58,7 +57,7 @@ def _with(data: Any, parts: list[str], above: list[Any], value: Any, place: Plac
     key, rest = names.get(find(name, names) or name, name), parts[length:]
     if rest:
         entries.put(key, _with(entries.get(key), rest, [*above, key], value, place), None if key in entries else place)
-    elif _clears(value):
+    elif clears(value):
         if key in entries:
             del entries[key]
             entries.places.pop(key, None)
@@ -74,13 +73,9 @@ def _with_cpt_key(entries: LocatedDict, key: str, value: Any, place: Place | Non
     if (earlier := find(key, list(map(str, entries)))) is not None:
         del entries[earlier]
         entries.places.pop(earlier, None)
-    if earlier is None or not _clears(value):
+    if earlier is None or not clears(value):
         entries.put(key, _relocated(value, f"cpts.{key}"), place)
     return entries
-
-
-def _clears(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and value in _CLEARED)
 
 
 def misspelt(name: str, names: Iterable[str]) -> str | None:

@@ -14,6 +14,7 @@ from bnsoc.core.parameters import FORMAT, require_known_format
 from bnsoc.files.disk import decode, label, read_bytes
 from bnsoc.files.tables import read_frame
 from bnsoc.files.tables.options import TableOptions
+from bnsoc.studies.dials import cpt_path
 from bnsoc.studies.drafts import Drafting
 from bnsoc.studies.draws import WEIGHTS_COLUMN, Posterior, Prior, Uncertainty
 from bnsoc.studies.identity import identity_of
@@ -97,7 +98,7 @@ def _differences(drafting: Drafting, own: Uncertainty, posterior: Posterior, add
     found = ["uncertainty.confidence"] * (own.confidence not in (None, posterior.confidence))
     for key, prior in own.parameters.items():
         earlier = posterior.parameters.get(find(key, posterior.parameters) or "")
-        if earlier.model_dump() != prior.model_dump() if earlier else key.lower().startswith("cpts."):
+        if earlier.model_dump() != prior.model_dump() if earlier else cpt_path(key) is not None:
             found.append(f"the prior of {key}")
     try:
         then, now = posterior.study, identity_of(drafting, posterior.parameters)

@@ -13,7 +13,7 @@ import yaml
 from bnsoc.bayes.network import Network
 from bnsoc.core.errors import BnsocError, Place
 from bnsoc.core.located import dotted, locate
-from bnsoc.core.names import fold
+from bnsoc.core.names import clears, fold
 from bnsoc.core.parameters import Parameters, kind_of
 from bnsoc.files.bundled import ROOT, is_bundled, locate_file
 from bnsoc.files.copying import with_credits
@@ -60,7 +60,7 @@ class _Writer:
         if isinstance(value, list | tuple | range | np.ndarray):
             items = value.tolist() if isinstance(value, np.ndarray) else value
             return [self.plain(inner, key, locate(value, number) or place) for number, inner in enumerate(items)]
-        if isinstance(value, str | Path) and _FILE_KEY.fullmatch(key) and value not in ("null", "~"):
+        if isinstance(value, str | Path) and _FILE_KEY.fullmatch(key) and not clears(value):
             return self._reference(value, key, place)
         if value is None or isinstance(value, str | int | float | np.generic):
             return value if value is None else str(value)

@@ -14,10 +14,10 @@ from bnsoc.core.names import counted, match
 from bnsoc.files.editing.cpt_edits import CptEdits
 from bnsoc.files.editing.network import EditableNetwork
 from bnsoc.files.editing.opening import UNTITLED
-from bnsoc.files.editing.origin import file_stem
 from bnsoc.files.editing.patching import same
 from bnsoc.files.editing.saving import Conflict
 from bnsoc.files.editing.structure_edits import StructureEdits
+from bnsoc.files.formats.yaml_writer import file_stem
 from bnsoc.workbench.following import followed
 from bnsoc.workbench.opening import Opening, Version
 

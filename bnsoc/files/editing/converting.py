@@ -10,7 +10,7 @@ from bnsoc.files.bundled import locate_file
 from bnsoc.files.disk import beside, label, refuse_to_overwrite
 from bnsoc.files.editing.network import EditableNetwork
 from bnsoc.files.editing.opening import edit, is_native, open_file
-from bnsoc.files.editing.origin import file_stem
+from bnsoc.files.formats.yaml_writer import file_stem
 from bnsoc.files.networks import WRITERS, load, save
 from bnsoc.files.yaml_reader import read_yaml
 

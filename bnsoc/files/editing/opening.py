@@ -13,9 +13,10 @@ from bnsoc.files.editing.checked_network import CheckedNetwork
 from bnsoc.files.editing.documents import network_document, plain, respell_cpts
 from bnsoc.files.editing.nests import Entry, level, put
 from bnsoc.files.editing.network import EditableNetwork
-from bnsoc.files.editing.origin import Guard, Origin, file_stem, placed, read_network
+from bnsoc.files.editing.origin import Guard, Origin, placed, read_network
 from bnsoc.files.editing.saving import Snapshot
 from bnsoc.files.formats import yaml_writer
+from bnsoc.files.formats.yaml_writer import file_stem
 from bnsoc.files.networks import load
 from bnsoc.files.yaml_reader import parse_text
 

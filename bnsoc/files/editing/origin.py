@@ -86,10 +86,6 @@ def _without_cpt(entry: Entry) -> Entry:
     return {key: value for key, value in entry.items() if key != "cpt" or value is None}
 
 
-def file_stem(name: str) -> str:
-    return name if FILE_NAME.fullmatch(name) else "network"
-
-
 def placed(origin: Origin, document: Entry, path: Path) -> tuple[Origin, Entry]:
     """For a network file at `path`, with its CPTs in cpts/ beside networks/, or else beside the file."""
     document = dict(document)

@@ -1,16 +1,14 @@
 """Make a YAML text say something else by changing as little of it as can be."""
 
 import contextlib
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from bnsoc.core.errors import BnsocError
 from bnsoc.files.editing.syntax import Entry, Span, spans_of
+from bnsoc.files.formats.yaml_writer import in_quotes
 from bnsoc.files.yaml_reader import parse_text
 
 _BOM = "\ufeff"
@@ -205,7 +203,4 @@ def _flow(value: Any) -> str:
 
 def _scalar(text: str) -> str:
     """bnsoc reads every scalar as text, so only YAML's own signs need quotes."""
-    if _PLAIN.fullmatch(text):
-        return str(text)
-    quoted = yaml.safe_dump(str(text), default_style='"', allow_unicode=True, width=math.inf)
-    return quoted.strip().replace("\u00a0", "\\_")
+    return str(text) if _PLAIN.fullmatch(text) else in_quotes(str(text))

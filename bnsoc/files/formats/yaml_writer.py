@@ -31,7 +31,7 @@ def write(network: Network) -> str:
 
 def project_files(network: Network, folder: Path, cases: Mapping[str, Floats]) -> dict[Path, str]:
     """A network file and a CPT file per node, with the `cases` behind each row beside it."""
-    name = network.name if FILE_NAME.fullmatch(network.name) else "network"
+    name = file_stem(network.name)
     folded = Counter(map(fold, network.nodes))
     # A node whose name cannot be a file's, on every system, keeps its CPT inline.
     apart = {node for node in network.nodes if FILE_NAME.fullmatch(node) and folded[fold(node)] == 1}
@@ -53,8 +53,16 @@ def skeleton(node: str, states: Sequence[str], parents: Parents) -> str:
 def scalar(text: str) -> str:
     if re.fullmatch(r"[^\W\d][\w./-]*( [\w./-]+)*", text) and yaml.safe_load(text) == text:
         return text
+    return in_quotes(text)
+
+
+def in_quotes(text: str) -> str:
     quoted = yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf)
     return quoted.strip().replace("\u00a0", "\\_")
+
+
+def file_stem(name: str) -> str:
+    return name if FILE_NAME.fullmatch(name) else "network"
 
 
 def _list(names: Iterable[str]) -> str:
