@@ -13,7 +13,6 @@ from bnsoc.analysis.calibration.calibrating import Findings, calibrate_study, fi
 from bnsoc.analysis.calibration.misfit import MisfitError
 from bnsoc.analysis.calibration.observed import read_observed
 from bnsoc.analysis.calibration.simulating import Machines, measure_names
-from bnsoc.api.saving import REPORT
 from bnsoc.api.study import Study
 from bnsoc.core.descriptions import internal
 from bnsoc.core.errors import BnsocError, at, notify
@@ -23,12 +22,12 @@ from bnsoc.files.disk import label, recording
 from bnsoc.files.tables.options import TableOptions
 from bnsoc.reports.calibration_words import calibration_remarks, calibration_warnings
 from bnsoc.reports.measure_words import measure_words
-from bnsoc.runs.folder import ResultsFolder
+from bnsoc.runs.folder import FORECAST, REPORT, ResultsFolder
 from bnsoc.runs.manifest import manifest_of
 from bnsoc.runs.store import FolderStore, Store
 from bnsoc.studies.posterior import DRAWS_FILE, ORIGIN_FILE, origin_text
 
-FORECAST_FILE, NEAREST_FILE = "forecast.csv", "nearest.csv"
+NEAREST_FILE = "nearest.csv"
 
 
 class Calibration:
@@ -135,7 +134,7 @@ def calibrate(
         made = manifest_of(unswept, command, {"observed": [data.series, table], "until": until, "runs": count})
         return made | {"inputs": made["inputs"] | {label(path): digest for path, digest in files.items()}}
 
-    names, inputs = [DRAWS_FILE, ORIGIN_FILE, FORECAST_FILE, NEAREST_FILE, REPORT], [*study.inputs.hashes, *files]
+    names, inputs = [DRAWS_FILE, ORIGIN_FILE, FORECAST, NEAREST_FILE, REPORT], [*study.inputs.hashes, *files]
     with nullcontext() if out is None else ResultsFolder(out, manifest(), names, force, inputs) as folder:
         machines = Machines(FolderStore(folder) if folder else Store(), workers, scheduler)
         try:
@@ -152,7 +151,7 @@ def calibrate(
         if folder:
             folder.write(ORIGIN_FILE, origin_text(findings.posterior))
             folder.write_table(DRAWS_FILE, [findings.posterior.table])
-            folder.write_table(FORECAST_FILE, [findings.forecast])
+            folder.write_table(FORECAST, [findings.forecast])
             folder.write(REPORT, calibration.report())
     if command is None:  # a command prints them with its other remarks
         for warning in calibration_warnings(findings):

@@ -23,13 +23,11 @@ from bnsoc.files.disk import label, recording
 from bnsoc.files.formats.yaml_writer import project_files
 from bnsoc.files.tables import read_frame
 from bnsoc.files.tables.options import TableOptions
-from bnsoc.runs.folder import ResultsFolder
+from bnsoc.runs.folder import FORECAST, REPORT, ResultsFolder
 from bnsoc.runs.ledger import MANIFEST
 from bnsoc.runs.manifest import manifest_of
 from bnsoc.studies.draws import MAX_DRAWS, Uncertainty
 from bnsoc.studies.writing import study_files
-
-FORECAST, REPORT = "forecast.csv", "report.html"
 
 
 @dataclass(frozen=True, eq=False)

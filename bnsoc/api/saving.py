@@ -7,11 +7,9 @@ from typing import Any
 import pandas as pd
 
 from bnsoc.api.result import Result
-from bnsoc.runs.folder import ResultsFolder
+from bnsoc.runs.folder import REPORT, ResultsFolder
 from bnsoc.runs.manifest import manifest_of
 from bnsoc.studies.resolution import ResolvedStudy
-
-REPORT = "report.html"
 
 
 def _tables(study: ResolvedStudy) -> dict[str, Callable[[Result], Iterable[pd.DataFrame]]]:

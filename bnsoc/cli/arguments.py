@@ -41,6 +41,9 @@ FormatOption = Annotated[
 EngineOption = Annotated[Engine, typer.Option(case_sensitive=False, help="pgmpy is the slow reference.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that are already there.")]
 Evidence = Annotated[list[str] | None, typer.Option("--set", metavar="NODE=STATE", help="Observe a state.")]
+StudySettings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="dotted.key=VALUE", help="Change a key of a study; VALUE is YAML.")
+]
 EitherSettings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="NODE=STATE for a network, dotted.key=YAML for a study."),

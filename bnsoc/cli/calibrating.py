@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 import bnsoc
-from bnsoc.cli.arguments import Force, Format, FormatOption, Plugins, Scheduler, Workers, load_study
+from bnsoc.cli.arguments import Force, Format, FormatOption, Plugins, Scheduler, StudySettings, Workers, load_study
 from bnsoc.cli.case_files import Columns, Missing, Sheet, table_options
 from bnsoc.cli.output import note, say, show
 from bnsoc.cli.running import command_line
+from bnsoc.runs.folder import REPORT
 
 
 def calibrate(
@@ -24,9 +25,7 @@ def calibrate(
     runs: Annotated[
         int | None, typer.Option(min=1, help="Runs of the prior; by default 10 a draw, and at least 2,000.")
     ] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="dotted.key=VALUE", help="Change a key; VALUE is YAML.")
-    ] = None,
+    settings: StudySettings = None,
     columns: Columns = None,
     missing: Missing = None,
     sheet: Sheet = None,
@@ -61,6 +60,6 @@ def calibrate(
         say("\nMedians and 90% intervals:", format)
         show(summary, format)
     note(
-        f"\nThe report is {out / 'report.html'}, with the tables beside it. "
+        f"\nThe report is {out / REPORT}, with the tables beside it. "
         f'To run the policies on these draws, add --set "uncertainty={{posterior: {out}}}" to `bnsoc run`.'
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bnsoc.cli.arguments import EitherArgument, Plugins, kind_of_file, load_network, load_study
+from bnsoc.cli.arguments import EitherArgument, Plugins, StudySettings, kind_of_file, load_network, load_study
 from bnsoc.cli.output import note, say
 from bnsoc.core.errors import BnsocError
 from bnsoc.files.bundled import locate_file
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 
 def check(
     reference: EitherArgument,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a key of a study.")
-    ] = None,
+    settings: StudySettings = None,
     plugins: Plugins = None,
     skeletons: Annotated[
         bool, typer.Option("--skeletons", help="Write a file to fill in for each missing CPT.")

@@ -28,6 +28,7 @@ from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import fold
 from bnsoc.files.bundled import find_file
 from bnsoc.files.disk import refuse_to_overwrite, write_files
+from bnsoc.runs.folder import FORECAST, REPORT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -150,5 +151,5 @@ def _summarise(fitted: HistoryFit, out: Path, format: Format) -> None:
         from bnsoc.reports.history_page import forecast_in_words
 
         say(f"\n{forecast_in_words(fitted.forecast, fitted.until)}", format)
-        note(f"The report is {out / 'report.html'}, with forecast.csv beside it.")
+        note(f"The report is {out / REPORT}, with {FORECAST} beside it.")
     note(f"Wrote the network, its CPTs and a study. Next: bnsoc run {out / study_name(fitted.study)}")

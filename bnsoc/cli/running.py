@@ -15,10 +15,12 @@ from bnsoc.cli.arguments import (
     FormatOption,
     Plugins,
     Scheduler,
+    StudySettings,
     Workers,
     load_study,
 )
 from bnsoc.cli.output import for_people, note, say, show, stream
+from bnsoc.runs.folder import REPORT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,9 +49,7 @@ def run_with_progress(
 
 def run(
     reference: Annotated[str, typer.Argument(metavar="STUDY", help="A study file, or a bundled name.")],
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="dotted.key=VALUE", help="Change a key; VALUE is YAML.")
-    ] = None,
+    settings: StudySettings = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the results and a report; resume here.")
     ] = None,
@@ -66,7 +66,7 @@ def run(
     note("\n".join(filter(None, [study.title, size_in_words(study), *study.bindings()])) + "\n")
     result = run_with_progress(study, workers, scheduler, out, force)
     if out is not None:
-        note(f"The report is {out / 'report.html'}, with the tables beside it.\n")
+        note(f"The report is {out / REPORT}, with the tables beside it.\n")
     if for_people(format):
         _summarise(result, format)
     else:

@@ -27,11 +27,12 @@ from bnsoc.cli.arguments import (
 from bnsoc.cli.output import for_people, note, say, show
 from bnsoc.cli.running import command_line, run_with_progress
 from bnsoc.files.disk import recording
+from bnsoc.runs.folder import REPORT
 
 if TYPE_CHECKING:
     from bnsoc import Sensitivity, Study
 
-_TABLE, _REPORT = "sensitivity.csv", "report.html"
+_TABLE = "sensitivity.csv"
 
 
 def sensitivity(
@@ -61,7 +62,7 @@ def sensitivity(
     else:
         found = _of_network(reference, output, settings, confidence, out, force)
     if out is not None:
-        note(f"The report is {out / _REPORT}.\n")
+        note(f"The report is {out / REPORT}.\n")
     _show_sensitivity(found, top, format)
 
 
@@ -85,7 +86,7 @@ def _of_study(
     with study_folder(study, out, force, command_line(), also) as folder:
         result, found = run_with_progress(study, workers, scheduler, folder), find()
         folder.write_table(_TABLE, [found.table])
-        folder.write(_REPORT, study_page(result, found, choice_sensitivity(result, found, **running)))
+        folder.write(REPORT, study_page(result, found, choice_sensitivity(result, found, **running)))
     return found
 
 
@@ -106,10 +107,10 @@ def _of_network(
 
         work = {"network": network, "output": found.output, "evidence": evidence, "confidence": confidence}
         manifest = manifest_of_work(work, command_line(), hashes)
-        with ResultsFolder(out, manifest, [_TABLE, _REPORT], force, hashes) as folder:
+        with ResultsFolder(out, manifest, [_TABLE, REPORT], force, hashes) as folder:
             folder.write_table(_TABLE, [found.table])
             page = render(f"What moves {found.output}?", network.description, [sensitivity_section(found)])
-            folder.write(_REPORT, page)
+            folder.write(REPORT, page)
     return found
 
 

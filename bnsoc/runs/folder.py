@@ -17,7 +17,7 @@ from bnsoc.runs.ledger import JOURNAL, MANIFEST, Ledger
 if TYPE_CHECKING:
     import pandas as pd
 
-LOCK = ".bnsoc.lock"
+LOCK, REPORT, FORECAST = ".bnsoc.lock", "report.html", "forecast.csv"
 _UNLISTED_OUTPUTS = ("results.csv", "comparison.csv", "agents.csv", "sensitivity.csv", "report.html")
 """What a folder may hold whose manifest has no list of files."""
 
