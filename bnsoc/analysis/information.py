@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bnsoc.analysis.comparison import TIE
 from bnsoc.analysis.regression import explain
+from bnsoc.analysis.residue import TIE
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.written import estimates
 from bnsoc.core.arrays import Floats

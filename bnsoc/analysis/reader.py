@@ -170,9 +170,6 @@ class BatchReader:
         records = [self.store.get(batch, "snapshots").snapshots for batch in pictured]
         return {key: np.concatenate([record[key] for record in records]) for key in (records[0] if records else ())}
 
-    def group_names(self, variant: int) -> tuple[str, ...]:
-        return group_names(self.variants[variant])
-
 
 def group_names(variant: Variant) -> tuple[str, ...]:
     population, by = variant.population, variant.recording.by

@@ -12,8 +12,9 @@ from bnsoc.bayes.sensitivity import derivatives
 from bnsoc.core.arrays import Array, Floats, Ints
 from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import listing, match
+from bnsoc.core.progress import Progress
 from bnsoc.runs.batches import Batch, Plan, cut_of, stretches
-from bnsoc.runs.executors import Advance, Progress, execute
+from bnsoc.runs.executors import Advance, execute
 from bnsoc.simulation.agent_network import Versions
 from bnsoc.simulation.causes import present_name
 from bnsoc.simulation.measures import Expected

@@ -3,10 +3,9 @@
 from bnsoc.analysis.results import Results
 from bnsoc.reports.canvas import image
 from bnsoc.reports.finding import Finding, finding
-from bnsoc.reports.measure_words import measure_words
-from bnsoc.reports.result_figures import chosen_plots, comparison_figure, main_figure, main_plot, net_benefit_figure
+from bnsoc.reports.result_figures import comparison_figure, main_figure, main_plot, net_benefit_figure
 
-__all__ = ["Finding", "comparison_svg", "finding", "measure_labels", "outcome_svg"]
+__all__ = ["Finding", "comparison_svg", "finding", "outcome_svg"]
 
 
 def comparison_svg(result: Results, saved: Results | None = None, width: int = 640) -> str | None:
@@ -17,14 +16,6 @@ def comparison_svg(result: Results, saved: Results | None = None, width: int = 6
     return image(figure(result, width, saved), "svg").decode()
 
 
-def outcome_svg(result: Results, saved: Results | None = None, width: int = 640, measure: str | None = None) -> str:
-    """The curves of the outcome, or of another measure, with those of `saved` faintly behind."""
-    plot = chosen_plots(result, [measure])[0] if measure else main_plot(result)
-    return image(main_figure(result, plot, width, saved), "svg").decode()
-
-
-def measure_labels(result: Results) -> dict[str, str]:
-    """The measures that the report draws, the outcome first."""
-    return {
-        plot.measure: measure_words(result.study, plot.measure).label for plot in chosen_plots(result) if plot.measure
-    }
+def outcome_svg(result: Results, saved: Results | None = None, width: int = 640) -> str:
+    """The curves of the outcome, with those of `saved` faintly behind."""
+    return image(main_figure(result, main_plot(result), width, saved), "svg").decode()

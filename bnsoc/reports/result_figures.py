@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from bnsoc.analysis.reader import group_names
 from bnsoc.analysis.results import Results
 from bnsoc.core.arrays import Array, Floats
 from bnsoc.core.errors import BnsocError
@@ -174,7 +175,7 @@ def subgroup_panels(result: Results, measure: str) -> tuple[list[Panel], dict[st
     words, drawn = measure_words(study, measure), dict[str, dict[Line, Curve]]()
     for line, number in zip(lines, shown_variants(result), strict=True):
         if curve := curves_of(result, number, [measure], "groups")[0]:
-            for at, group in enumerate(result.reader.group_names(number)):
+            for at, group in enumerate(group_names(study.variants[number])):
                 drawn.setdefault(group, {})[line] = curve.of_group(at).times(words.factor)
     lasts = {group: [own[line].mean[-1] if line in own else np.nan for line in lines] for group, own in drawn.items()}
     filled = [(group, own) for group, own in drawn.items() if np.isfinite(lasts[group]).any()][:MAX_PANELS]

@@ -13,9 +13,7 @@ from typing import Any, Protocol, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from bnsoc.core.errors import BnsocError
-from bnsoc.core.progress import Progress as Progress
-from bnsoc.core.progress import silent as silent
-from bnsoc.core.progress import tracking
+from bnsoc.core.progress import Progress, silent, tracking
 
 WORTH_THREADS = 5e6
 TICK = 0.1

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from bnsoc.core.errors import notify
+from bnsoc.core.progress import Progress, silent
 from bnsoc.runs.batches import Batch, Plan, run_batch
 from bnsoc.runs.dry_run import dry_run
-from bnsoc.runs.executors import WORTH_THREADS, Advance, Progress, execute, one_blas_thread, silent
+from bnsoc.runs.executors import WORTH_THREADS, Advance, execute, one_blas_thread
 from bnsoc.runs.folder import ResultsFolder
 from bnsoc.runs.store import FolderStore, Store, TemporaryStore
 from bnsoc.simulation.record import BatchRecord

@@ -17,7 +17,6 @@ from bnsoc.simulation.recording import Recording, Steps
 from bnsoc.simulation.rule import behaviour_of
 from bnsoc.studies.dials import CptDial
 from bnsoc.studies.drafts import Drafting
-from bnsoc.studies.drafts import network_key as network_key
 from bnsoc.studies.families import variants_of
 from bnsoc.studies.inputs import Inputs
 from bnsoc.studies.overrides import with_changes

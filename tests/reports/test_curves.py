@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bnsoc
+from bnsoc.analysis.reader import group_names
 from bnsoc.reports import curves
 
 
@@ -39,7 +40,7 @@ def test_curves_equal_those_of_the_whole_table(study, batch_size):
 def test_a_subgroup_has_its_own_curve():
     result = bnsoc.Study.load("vaccine", {"agents": 100, "steps": 4, "replicates": 5, "policies": None}).run()
     (curve,) = curves.curves_of(result, 0, ["Uptake"], "groups")
-    for at, group in enumerate(result.reader.group_names(0)):
+    for at, group in enumerate(group_names(result.study.variants[0])):
         rows = result.table[result.table["Trust"] == group]
         assert_allclose(curve.of_group(at).mean, rows.groupby("step")["Uptake"].mean())
 

@@ -64,8 +64,7 @@ def test_a_saved_version_is_drawn_beside_the_edited_one(vaccine):
     assert_allclose([mark.get_xdata()[0] for mark in marks], 100 * vaccine.compare()["difference"][1:])
     ghost = main_figure(edited, main_plot(edited), saved=vaccine).axes[0].lines[3]
     assert_allclose(ghost.get_ydata()[-1], 100 * vaccine.compare()["mean"][3])
-    assert next(iter(live.measure_labels(edited).items())) == ("Vaccinated", "Is vaccinated")
-    assert "Means to be vaccinated" in live.outcome_svg(edited, vaccine, 360, measure="intends")
+    assert live.outcome_svg(edited, vaccine, 360) != live.outcome_svg(edited, None, 360)
 
 
 def test_figures_drawn_on_several_threads_are_alike(vaccine):
