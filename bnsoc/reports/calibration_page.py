@@ -14,8 +14,8 @@ from bnsoc.analysis.calibration.misfit import MisfitError
 from bnsoc.analysis.forecast import group_column
 from bnsoc.core.names import counted
 from bnsoc.reports.calibration_words import calibration_remarks
-from bnsoc.reports.canvas import FAINT, Line, Panel, colour, log_scale
-from bnsoc.reports.forecast_section import MAX_PANELS, forecast_section
+from bnsoc.reports.canvas import FAINT, MAX_PANELS, Line, Panel, colour, log_scale
+from bnsoc.reports.forecast_section import forecast_section
 from bnsoc.reports.measure_words import capitalised, measure_words, rounded
 from bnsoc.reports.model_sections import method_section
 from bnsoc.reports.page import Estimate, Section, render

@@ -24,6 +24,7 @@ Panel = Callable[[Axes], None]
 
 INK, GREY, FAINT = "#22303c", "#66717c", "#c9d1d9"
 PIXELS_PER_INCH = 96
+MAX_PANELS = 24
 WIDE, NARROW = 860, 350
 """The widths of a main figure, in CSS pixels, on a desk or paper and on a phone."""
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#6f4c9b", "#e69f00", "#56b4e9", "#cc79a7", "#555555", "#8c6d31", "#999933")

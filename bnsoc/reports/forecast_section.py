@@ -9,13 +9,11 @@ from matplotlib.ticker import MaxNLocator
 
 from bnsoc.analysis.forecast import group_column, held, is_held
 from bnsoc.core.names import counted
-from bnsoc.reports.canvas import GREY, INK, Panel, chart, colour, main_height
+from bnsoc.reports.canvas import GREY, INK, MAX_PANELS, Panel, chart, colour, main_height
 from bnsoc.reports.measure_words import MeasureWords, measure_words, spaced
 from bnsoc.reports.page import Section
 from bnsoc.reports.panels import set_title
 from bnsoc.studies.resolution import ResolvedStudy
-
-MAX_PANELS = 24
 
 
 def held_in_words(forecast: pd.DataFrame, until: int | None) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from bnsoc.analysis.forecast import held
 from bnsoc.analysis.history.fitting import Learnt
+from bnsoc.bayes.plausible import plausible_range
 from bnsoc.bayes.table import row_name
 from bnsoc.reports.forecast_section import forecast_section, held_in_words
 from bnsoc.reports.measure_words import node_label, quoted
@@ -46,12 +47,10 @@ def history_page(
 
 
 def _rows_section(learnt: Learnt) -> Section:
-    from scipy.special import betaincinv
-
     def estimate(chance: float, confidence: float) -> Estimate:
         if not 0 < chance < 1:
             return Estimate(f"{chance:.0%}")
-        low, high = betaincinv(chance * confidence, (1 - chance) * confidence, [0.025, 0.975])
+        low, high = plausible_range(chance, confidence)
         return Estimate(f"{chance:.1%}", f"{low:.1%} to {high:.1%}")
 
     section = Section("What the history taught")

@@ -12,7 +12,7 @@ from bnsoc.core.arrays import Array, Floats
 from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import find, match
 from bnsoc.reports import panels
-from bnsoc.reports.canvas import NARROW, WIDE, Line, Panel, chart, colour, dashes, grid_of, main_height
+from bnsoc.reports.canvas import MAX_PANELS, NARROW, WIDE, Line, Panel, chart, colour, dashes, grid_of, main_height
 from bnsoc.reports.curves import Curve, curves_of
 from bnsoc.reports.intervals import Interval, intervals
 from bnsoc.reports.measure_words import measure_words, of_node, policy_label, quoted
@@ -23,7 +23,6 @@ from bnsoc.simulation.figures import Frequencies, Profiles, Shifts
 from bnsoc.studies.spec import Plot
 
 MAX_LINES = 10
-MAX_PANELS = 24
 
 
 def shown_variants(result: Results) -> list[int]:

@@ -8,10 +8,11 @@ import pandas as pd
 from bnsoc.analysis.comparison import costs_of
 from bnsoc.analysis.residue import span
 from bnsoc.analysis.results import Results
+from bnsoc.reports.canvas import MAX_PANELS
 from bnsoc.reports.curves import last_means
 from bnsoc.reports.measure_words import MeasureWords, capitalised, measure_words, policy_label, rounded
 from bnsoc.reports.page import MAX_ROWS, Estimate
-from bnsoc.reports.result_figures import MAX_PANELS, distinct_measures, main_plot
+from bnsoc.reports.result_figures import distinct_measures, main_plot
 from bnsoc.reports.settings_words import Key, swept_words, value_words
 from bnsoc.reports.sweeps import Sweep
 from bnsoc.reports.wording import chance_words, enough_runs, money, money_between

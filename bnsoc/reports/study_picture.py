@@ -11,13 +11,11 @@ from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import listing
 from bnsoc.graphs.influence import Influence
 from bnsoc.graphs.kinds import Random
-from bnsoc.reports.canvas import grid_of
+from bnsoc.reports.canvas import MAX_PANELS, grid_of
 from bnsoc.reports.graph_picture import GraphPicture
 from bnsoc.simulation.recording import Recording, simulate
 from bnsoc.studies.resolution import ResolvedStudy
 from bnsoc.studies.variants import Variant
-
-MAX_PANELS = 24
 
 
 class _View(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bnsoc.analysis.results import Results
 from bnsoc.core.names import counted
-from bnsoc.reports.measure_words import in_series, policy_label, quoted
+from bnsoc.reports.measure_words import capitalised, in_series, policy_label, quoted
 from bnsoc.reports.settings_words import Key, point_words, swept_words
 from bnsoc.reports.standing import standings
 from bnsoc.studies.resolution import ResolvedStudy
@@ -29,7 +29,7 @@ def winners_words(result: Results, measure: str) -> str:
     said = _winners(study, clear, measure, whole)
     if unclear := clear.count(()):
         said += f" At the other {counted(unclear, 'point')}, none is clearly best."
-    return said[0].upper() + said[1:]
+    return capitalised(said)
 
 
 def _winners(study: ResolvedStudy, winners: Sequence[Winners], measure: str, whole: str) -> str:

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from bnsoc.analysis.residue import span
 from bnsoc.analysis.results import Results
 from bnsoc.reports import panels
-from bnsoc.reports.canvas import Panel, chart, main_height
+from bnsoc.reports.canvas import MAX_PANELS, Panel, chart, main_height
 from bnsoc.reports.curves import last_means
 from bnsoc.reports.measure_words import NET_BENEFIT, measure_words, policy_label
-from bnsoc.reports.result_figures import MAX_PANELS, lines_of, main_plot, shown_variants
+from bnsoc.reports.result_figures import lines_of, main_plot, shown_variants
 from bnsoc.reports.settings_words import Key, swept_words
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from bnsoc.analysis.comparison import costs_of, frontier, is_unchanged, leaders
 from bnsoc.analysis.results import Results
 from bnsoc.bayes.uncertainty import moved_means
 from bnsoc.core.names import counted, listing
-from bnsoc.reports.measure_words import in_series, rounded
+from bnsoc.reports.measure_words import capitalised, in_series, rounded
 from bnsoc.rules.diffusion import Diffusion
 from bnsoc.studies.drawn_graphs import Recipe
 from bnsoc.studies.resolution import ResolvedStudy
@@ -82,19 +82,15 @@ def what_is_counted(study: ResolvedStudy) -> str:
         "the model's structure": True,
     }
     after = ", as calibrated to the data" * calibrated(study)
-    return f"The intervals count {_in_series(counts)}{after}; they take {_in_series(given)} as exact."
-
-
-def _in_series(phrases: Mapping[str, object]) -> str:
-    *others, last = (phrase for phrase, holds in phrases.items() if holds)
-    return f"{', '.join(others)} and {last}" if others else last
+    doubted, exact = (in_series([phrase for phrase in phrases if phrases[phrase]]) for phrases in (counts, given))
+    return f"The intervals count {doubted}{after}; they take {exact} as exact."
 
 
 def remarks(result: Results) -> list[str]:
     """What a reader of the comparison should know: idle policies, unequal lengths, and seedings that fell short."""
     study = result.study
     said = _idle_policies(result) if study.spec.outcome and len(study.policy_names) > 1 else []
-    said += [f"{line[0].upper()}{line[1:]}." for line in study.unequal_steps()]
+    said += [f"{capitalised(line)}." for line in study.unequal_steps()]
     if (network := study.variants[0].network) and study.spec.uncertainty and not calibrated(study):
         said += [f"Note that {moved.message}." for moved in moved_means(network, study.spec.uncertainty.confidence)]
     seedings = result.seedings()

@@ -18,7 +18,7 @@ from bnsoc.files.editing.checked_network import CheckedNetwork
 from bnsoc.files.editing.cpt import RowKey
 from bnsoc.reports.choice import choice_sensitivity
 from bnsoc.reports.live import comparison_svg, finding, outcome_svg
-from bnsoc.reports.measure_words import measure_words, policy_label
+from bnsoc.reports.measure_words import measure_words, policy_label, quoted
 from bnsoc.workbench.opening import Version
 from bnsoc.workbench.session import Session
 
@@ -196,7 +196,7 @@ def _rows_to_ask_about(result: Result, checked: CheckedNetwork, progress: Callab
     remarks = [remark.partition(" --confidence")[0] for remark in found.remarks()]
     lead = f"the lead of {policy_label(study, best)} over {policy_label(study, second)}"
     about = f"By how far each row's uncertainty moves {lead}"
-    what = "net benefit" if found.net else f"\u201c{words.label}\u201d"
+    what = "net benefit" if found.net else quoted(words.label)
     return {"rows": lines, "about": f"{about}, in {what}. {' '.join(remarks)}"}
 
 

@@ -17,7 +17,7 @@ from bnsoc.core.names import match
 from bnsoc.files.editing.checking import CheckedCpt, number_problem
 from bnsoc.files.editing.cpt import EditableCpt, RowKey, numbers_in
 from bnsoc.files.editing.nests import lookup
-from bnsoc.reports.measure_words import in_series
+from bnsoc.reports.measure_words import in_series, quoted
 from bnsoc.workbench.opening import Version
 from bnsoc.workbench.study_keys import CptSetting
 from bnsoc.workbench.study_marks import mark, notes_on, settings_of
@@ -178,7 +178,7 @@ class _Rows:
 
     def _called(self, node: str) -> str:
         label = self.network.nodes[node].label
-        return f"\u201c{label}\u201d" if label else node
+        return quoted(label) if label else node
 
     def _where(self, pairs: Any) -> str:
         return in_series([f"{self._called(parent)} is {state}" for parent, state in pairs], most=MAX_PARENTS)
