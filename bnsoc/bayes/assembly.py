@@ -21,6 +21,7 @@ from bnsoc.core.names import find, listing, match
 MAX_NODES = 20_000
 MAX_PARENTS = 30
 MAX_ENTRIES = 20_000_000
+SAME_STATES = "must have the same states"
 
 
 class Component(NamedTuple):
@@ -162,9 +163,7 @@ def state_positions(node: str, states: Collection[str], other: str, others: tupl
     """Where each state of `node` stands among those of `other`, which must be the same states."""
     found = [find(state, others) for state in states]
     if len(states) != len(others) or set(found) != set(others):
-        raise BnsocError(
-            f"{node} and {other} must have the same states, not [{listing(states)}] and [{listing(others)}]"
-        )
+        raise BnsocError(f"{node} and {other} {SAME_STATES}, not [{listing(states)}] and [{listing(others)}]")
     return [others.index(str(state)) for state in found]
 
 

@@ -20,13 +20,12 @@ from bnsoc.cli.arguments import (
     load_study,
 )
 from bnsoc.cli.output import for_people, note, say, show, stream
-from bnsoc.runs.folder import REPORT
+from bnsoc.runs.folder import REPORT, ResultsFolder
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from bnsoc import Result, Study
-    from bnsoc.runs.folder import ResultsFolder
 
 MAX_SHOWN = 60
 MIN_WHOLE = 100

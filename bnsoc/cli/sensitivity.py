@@ -27,7 +27,7 @@ from bnsoc.cli.arguments import (
 from bnsoc.cli.output import for_people, note, say, show
 from bnsoc.cli.running import command_line, run_with_progress
 from bnsoc.files.disk import recording
-from bnsoc.runs.folder import REPORT
+from bnsoc.runs.folder import REPORT, ResultsFolder
 
 if TYPE_CHECKING:
     from bnsoc import Sensitivity, Study
@@ -102,7 +102,6 @@ def _of_network(
     if out is not None:
         from bnsoc.reports.page import render
         from bnsoc.reports.sensitivity_section import sensitivity_section
-        from bnsoc.runs.folder import ResultsFolder
         from bnsoc.runs.manifest import manifest_of_work
 
         work = {"network": network, "output": found.output, "evidence": evidence, "confidence": confidence}

@@ -16,6 +16,8 @@ from bnsoc.files.editing.origin import Edited, Source, read_source
 from bnsoc.files.editing.saving import Snapshot
 from bnsoc.workbench.study_file import StudyFile
 
+_KEPT_TO = "to which the workbench keeps"
+
 
 class OutsideError(BnsocError):
     """A file lies outside the workbench's folder."""
@@ -62,7 +64,7 @@ class Opening:
     def require_inside(self, path: Path) -> None:
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.folder)):
             raise OutsideError(
-                f"{label(path)} lies outside {self.folder}, to which the workbench keeps. Start it from a folder that "
+                f"{label(path)} lies outside {self.folder}, {_KEPT_TO}. Start it from a folder that "
                 "holds all of the model's files"
             )
 
@@ -94,7 +96,7 @@ class Opening:
         try:
             study = dataclasses.replace(study, inputs=study.study(network.checked.network).inputs)
         except BnsocError as error:  # any other fault is shown in the page, where an edit may mend it
-            if outside := [problem for problem in error.problems if "to which the workbench keeps" in problem.message]:
+            if outside := [problem for problem in error.problems if _KEPT_TO in problem.message]:
                 raise OutsideError(outside) from None
         data, copy = study.inputs.hashes.keys() - {path.resolve()}, self.folder / "studies" / path.name
         if is_bundled(path) and copy.resolve() != path.resolve():

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bnsoc.bayes.assembly import SAME_STATES
 from bnsoc.bayes.network import Network
 from bnsoc.core.errors import BnsocError
 from bnsoc.simulation.traits import Trait
@@ -38,7 +39,7 @@ def require_same_meaning(before: Version, after: Version, renaming: Renaming) ->
     try:
         now = after.study.study(after.network.checked.network).variants
     except BnsocError as error:
-        if renaming.of and all("must have the same states" in problem.message for problem in error.problems):
+        if renaming.of and all(SAME_STATES in problem.message for problem in error.problems):
             return  # a node and its memory are renamed one after the other, and the page says what is left to do
         raise BnsocError(f"the study could not follow that edit: {error.problems[0]}. {way_out}") from None
     # The variants of a family differ only in numbers that are swept, so one stands for all.
