@@ -2,7 +2,7 @@
 
 import itertools
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from bnsoc.bayes.outputs import outputs_of
 from bnsoc.core.errors import Problems
 from bnsoc.core.names import match
 from bnsoc.runs.batches import Plan
-from bnsoc.runs.executors import Advance, execute
+from bnsoc.runs.executors import interruptibly
 from bnsoc.simulation.beliefs import Beliefs
 from bnsoc.simulation.recording import outcome_name
 from bnsoc.simulation.reducing import Reducer
@@ -20,17 +20,11 @@ from bnsoc.studies.staging import staged
 from bnsoc.studies.variants import Variant
 
 
-class _Trial(NamedTuple):
-    variant: Variant
-    work: float = 1
-
-
 def dry_run(study: ResolvedStudy, steps: int = 0) -> None:
     """Take one run of each family so many steps, and hold the outcome and the plots against its measures."""
     problems, names = Problems(), dict[str, None]()
 
-    def attempt(_: None, trial: _Trial, advance: Advance) -> None:
-        variant = trial.variant
+    def attempt(variant: Variant) -> None:
         rule, world = staged([variant], [0], [0])
         with problems.gather():
             _meet_every_respondent(variant)
@@ -43,8 +37,8 @@ def dry_run(study: ResolvedStudy, steps: int = 0) -> None:
             if variant.recording.history and not rule.states(state):
                 raise study.spec.record.error("history", "the rule has no tracked node, so there is no history to keep")
 
-    trials = [_Trial(variants[0]) for variants in Plan(study.variants).families.values()]
-    execute(attempt, None, trials, lambda *_: None, workers=1, scheduler=None, progress=False)
+    for variants in Plan(study.variants).families.values():
+        interruptibly(partial(attempt, variants[0]))
     problems.raise_any()
     for plot in (plot for plot in study.figures or () if plot.measure and study.spec.plots):
         with problems.gather(study.spec.place("plots"), "plots: "):

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing
 from functools import cache, partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -90,6 +90,17 @@ def execute(
             if finished is not None:
                 finish(*finished)
             tell(min(done / total, 1) if total else 1)
+
+
+class _Call(NamedTuple):
+    work: float = 1
+
+
+def interruptibly(call: Callable[[], R]) -> R:
+    """What one call gives, from a thread of its own, so that Ctrl-C is heard while it is in a kernel."""
+    found: list[R] = []
+    execute(lambda *_: call(), None, [_Call()], lambda _, result: found.append(result), 1, None, False)
+    return found[0]
 
 
 def _alone(function: Callable[[S, T, Advance], R], shared: S, task: T) -> R:

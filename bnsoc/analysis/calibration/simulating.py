@@ -12,7 +12,7 @@ from bnsoc.analysis.reader import group_names
 from bnsoc.core.arrays import Floats
 from bnsoc.core.progress import Progress
 from bnsoc.runs.batches import Batch, cut_of, stretches
-from bnsoc.runs.executors import Advance, execute
+from bnsoc.runs.executors import Advance, interruptibly
 from bnsoc.runs.runner import finish_batches
 from bnsoc.runs.store import Store
 from bnsoc.simulation.record import BatchRecord
@@ -82,16 +82,9 @@ def _run_batch(curves: Curves, batch: Batch, advance: Advance) -> BatchRecord:
     return BatchRecord(means={"curves": found})
 
 
-class _Start(NamedTuple):
-    variant: Variant
-    work: float = 1
-
-
 def measure_names(variant: Variant) -> list[str]:
-    def start(_: None, task: _Start, advance: Advance) -> list[str]:
-        rule, world = staged([task.variant], [0], [0])
+    def start() -> list[str]:
+        rule, world = staged([variant], [0], [0])
         return list(rule.observe(next(trajectory(rule, world))[1]))
 
-    names: list[str] = []
-    execute(start, None, [_Start(variant)], lambda _, found: names.extend(found), 1, None, False)
-    return names
+    return interruptibly(start)
