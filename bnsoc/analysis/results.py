@@ -13,6 +13,7 @@ from bnsoc.analysis.columns import as_frame
 from bnsoc.analysis.payoffs import Payoffs, chosen_criterion, read_payoffs
 from bnsoc.analysis.ranges import possible_range
 from bnsoc.analysis.reader import BatchReader
+from bnsoc.analysis.residue import span
 from bnsoc.core.arrays import Floats
 from bnsoc.core.descriptions import internal
 from bnsoc.core.errors import BnsocError
@@ -132,8 +133,12 @@ class Results:
         for key in self.study.spec.sweep:
             for policy, own in means.groupby("policy", observed=True):
                 by_value = own.groupby(key, observed=True)["mean"].mean().dropna()
-                ends = (by_value.idxmin(), by_value.idxmax()) if len(by_value) else (None, None)
-                rows.append((policy, key, by_value.max() - by_value.min(), *ends))
+                if by_value.empty:
+                    rows.append((policy, key, np.nan, None, None))
+                elif moved := span(by_value):
+                    rows.append((policy, key, moved, by_value.idxmin(), by_value.idxmax()))
+                else:
+                    rows.append((policy, key, 0.0, by_value.index[0], by_value.index[0]))
         effects = pd.DataFrame(rows, columns=["policy", "key", "range", "lowest_at", "highest_at"], dtype=object)
         return effects.astype({"range": float}).sort_values("range", ascending=False, kind="stable", ignore_index=True)
 

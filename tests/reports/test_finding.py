@@ -226,6 +226,8 @@ def test_a_measure_that_has_converged_reads_as_0():
 def test_a_sweep_is_not_moved_by_residue():
     result = settled(1, sweep={"rule.last": [0.3, 0.1 + 0.2]}, policies=None)
     assert said(result)[0] == "No swept setting moves 'X', which is 0.300."
+    (effect,) = result.sweep_effects().itertuples()
+    assert effect.range == 0 and effect.lowest_at == effect.highest_at
 
 
 def test_values_that_differ_are_never_written_alike():
