@@ -4,6 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bnsoc.cli import app
+from tests.cough import FILES
 
 
 @pytest.fixture(autouse=True)
@@ -32,3 +33,10 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture
+def cough(write):
+    for name, text in FILES.items():
+        write(name, text)
+    return "networks/cough.yaml"

@@ -129,3 +129,11 @@ def sample_network(network, seed, draw, confidence=None):
     """The network at one draw."""
     drawn = draw_tables(network, seed, [draw], confidence)
     return network.with_probabilities({node: tables[0] for node, tables in drawn.items()})
+
+
+def files_here():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def texts_here(pattern="*"):
+    return {path.as_posix(): path.read_text("utf-8") for path in Path().rglob(pattern) if path.is_file()}

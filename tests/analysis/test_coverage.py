@@ -8,7 +8,7 @@ import bnsoc
 from bnsoc.analysis.comparison import compare
 from bnsoc.analysis.payoffs import Payoffs
 from bnsoc.studies.spec import Outcome
-from tests.analysis.test_costs import OFFER
+from tests.analysis.offers import OFFER
 
 ENDS = {"mean": ("low", "high"), "difference": ("difference_low", "difference_high")}
 GRAPHS = [

@@ -7,6 +7,7 @@ from scipy import stats
 import bnsoc
 from bnsoc.analysis import comparison
 from bnsoc.analysis.plausible import Estimates
+from tests.bayes.written_cpts import doubted
 from tests.support import refusal, sample_network
 
 
@@ -73,13 +74,6 @@ def test_the_spread_is_split_between_cpts_and_chance():
     outcomes = 3 * rng.normal(size=(1, 2000, 1)) + rng.normal(size=(1, 1, 2000)) + 2 * rng.normal(size=(1, 2000, 2000))
     found = comparison.spread(outcomes)
     assert_allclose([found[key][0] for key in ("sd_cpts", "sd_chance", "share_cpts")], [3, 5**0.5, 9 / 14], rtol=0.05)
-
-
-def doubted():
-    effect = {"table": {"high": [0.7, 0.3, 0], "medium": "c", "low": [0.2, 0.3, 0.5]}, "confidence": {"high": 8}}
-    return bnsoc.Network(
-        {"M": {"states": ["high", "medium", "low"]}, "E": {"states": list("abc"), "parents": ["M"], "cpt": effect}}
-    )
 
 
 def test_with_uncertainty_the_interval_is_the_betas_own():

@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 import bnsoc
 from bnsoc.analysis.regression import explain
 from bnsoc.studies.draws import Draws
-from tests.analysis.test_costs import campaign
+from tests.analysis.offers import campaign
 from tests.support import refusal
 
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from bnsoc.analysis import reader
-from tests.analysis.test_costs import campaign
+from tests.analysis.offers import campaign
 
 RATE = "rule.messages.Offer.rate"
 STUDIES = {

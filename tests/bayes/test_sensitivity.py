@@ -4,15 +4,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bnsoc
-from tests.bayes.written_cpts import FORMS, LEVELS, PLAIN, network
+from tests.bayes.written_cpts import FORMS, LEVELS, PLAIN, doubted, network
 from tests.support import by_pgmpy, draw_tables, random_network, refusal, sample, with_key
-
-
-def doubted():
-    effect = {"table": {"high": [0.7, 0.3, 0], "medium": "c", "low": [0.2, 0.3, 0.5]}, "confidence": {"high": 8}}
-    return bnsoc.Network(
-        {"M": {"states": ["high", "medium", "low"]}, "E": {"states": list("abc"), "parents": ["M"], "cpt": effect}}
-    )
 
 
 def moved(row, state, change):

@@ -37,3 +37,10 @@ def by_name(one, tables):
     for axis, (node, states) in enumerate({"A": LEVELS, "B": ["yes", "no"], "Y": ["bad", "mild", "none"]}.items(), -3):
         tables = tables.take([one.nodes[node].states.index(state) for state in states], axis)
     return tables
+
+
+def doubted():
+    effect = {"table": {"high": [0.7, 0.3, 0], "medium": "c", "low": [0.2, 0.3, 0.5]}, "confidence": {"high": 8}}
+    return bnsoc.Network(
+        {"M": {"states": ["high", "medium", "low"]}, "E": {"states": list("abc"), "parents": ["M"], "cpt": effect}}
+    )

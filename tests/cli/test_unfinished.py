@@ -7,8 +7,7 @@ import openpyxl
 import pytest
 
 import bnsoc
-from tests.files.editing.test_any_edits import FILES
-from tests.support import assert_same_network
+from tests.support import assert_same_network, files_here, texts_here
 
 SKETCH = """
     cpts: ../cpts/lawn
@@ -25,10 +24,6 @@ def fill(book, sheet, row, numbers):
     for cell, number in zip(line[len(row) :], numbers, strict=False):
         cell.value = number
     workbook.save(book)
-
-
-def everything():
-    return {path.as_posix(): path.read_text("utf-8") for path in Path().rglob("*.y*ml")}
 
 
 def test_an_unfinished_network_is_drawn_without_made_up_numbers(cli, write):
@@ -55,17 +50,15 @@ def test_a_blank_workbook_goes_out_and_comes_back_in_steps(cli, write):
 
 
 @pytest.mark.parametrize("out", [".", "cpts/cough", "networks/cough.yaml"])
-def test_writing_back_changes_only_the_rows_that_changed(cli, write, out):
-    for name, text in FILES.items():
-        write(name, text)
-    before = everything()
+def test_writing_back_changes_only_the_rows_that_changed(cli, cough, out):
+    before = texts_here("*.y*ml")
     cli("convert", "networks/cough.yaml", "cough.xlsx")
     assert "already say" in cli("convert", "cough.xlsx", out, "--force").stderr
     fill("cough.xlsx", "Lungs", ["yes", "good"], [0.35, 0.65])
     fill("cough.xlsx", "Doctor", ["mild", "no"], [0.5, 0.5])
     cli("convert", "cough.xlsx", out, "--force")
     assert_same_network(bnsoc.load("networks/cough.yaml"), bnsoc.load("cough.xlsx"), 1e-12)
-    after, lungs, doctor = everything(), "cpts/cough/lungs.yml", "cpts/cough/Doctor.yaml"
+    after, lungs, doctor = texts_here("*.y*ml"), "cpts/cough/lungs.yml", "cpts/cough/Doctor.yaml"
     assert after.pop(doctor).startswith(before.pop(doctor))
     assert after == before | {lungs: before[lungs].replace("[0.7, 0.3]", "[0.65, 0.35]")}
 
@@ -124,21 +117,19 @@ def bare(network):
 
 def test_a_format_that_says_less_deletes_nothing(cli):
     cli("copy", "vaccine", ".")
-    before, original = everything(), bnsoc.load("networks/vaccine.yaml")
+    before, original = texts_here("*.y*ml"), bnsoc.load("networks/vaccine.yaml")
     bnsoc.save(bare(original), "plain.xdsl")
     assert "already say" in cli("convert", "plain.xdsl", "cpts/vaccine", "--force").stderr
-    assert everything() == before
+    assert texts_here("*.y*ml") == before
     turned = bnsoc.edit(original).reorder_states("Trust", ["low", "high"]).reorder_parents("Worry", ["Rumour", "Trust"])
     bnsoc.save(bare(turned.network()), "turned.xdsl")
     assert "Dropped" not in cli("convert", "turned.xdsl", "cpts/vaccine", "--force").stderr
     after = bnsoc.load("networks/vaccine.yaml")
     np.testing.assert_array_equal(after.tables["Worry"].confidence, original.tables["Worry"].confidence[::-1].T)
-    assert "ladder:" in everything()["cpts/vaccine/Benefit.yaml"]
+    assert "ladder:" in texts_here("*.y*ml")["cpts/vaccine/Benefit.yaml"]
 
 
-def test_what_cannot_be_kept_is_named(cli, write):
-    for name, text in FILES.items():
-        write(name, text)
+def test_what_cannot_be_kept_is_named(cli, cough):
     smaller = bnsoc.edit("networks/cough.yaml").remove_node("Doctor").set_form("Cough", "table")
     bnsoc.save(bare(smaller.remove_state("Cough", "mild").remove_state("Air", "good").network()), "less.xdsl")
     said = " ".join(cli("convert", "less.xdsl", "cpts/cough", "--force").stderr.split())
@@ -146,10 +137,6 @@ def test_what_cannot_be_kept_is_named(cli, write):
     assert "Cough: the state mild; its scores; its `noisy_max`" in said and "Lungs: `monotone` in Smoker" in said
     lungs = bnsoc.load("networks/cough.yaml").tables["Lungs"]
     np.testing.assert_array_equal(lungs.confidence, [[50, np.nan], [50, 10]])
-
-
-def files_here():
-    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(

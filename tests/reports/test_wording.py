@@ -5,7 +5,7 @@ import pytest
 from bnsoc.reports.finding import finding
 from bnsoc.reports.forecast_section import held_in_words
 from bnsoc.reports.wording import remarks, verdict, what_is_counted
-from tests.analysis.test_costs import campaign
+from tests.analysis.offers import campaign
 
 RATE, SEEDS = "rule.messages.Offer.rate", "rule.messages.Offer.seeds"
 SURVEY = {"traits": None, "survey": {"table": pd.DataFrame({"Age": ["young", "old"] * 50})}}

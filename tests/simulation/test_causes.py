@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bnsoc
-from bnsoc.bayes.relevance import beyond, requisite
+from bnsoc.bayes.relevance import arcs_of, beyond, requisite
 from tests.support import by_pgmpy, random_network, refusal, sample, yes_no
 
 
@@ -24,10 +24,6 @@ def outcomes(network, policies, measure, rule=(), **keys):
         outcome={"measure": measure, "over": "final"},
     )
     return study.run().compare().set_index("policy")
-
-
-def arcs(network):
-    return {name: node.parents for name, node in network.nodes.items()}
 
 
 def with_outputs(network, *outputs):
@@ -113,7 +109,7 @@ def test_without_traits_a_policy_equals_a_query_with_do(seed):
 
 def twin_posterior(network, answers, moved, do, target):
     """By pgmpy, on a second copy of all that lies below `moved`, and of what `do` sets."""
-    split = {name for name in network.nodes if beyond(arcs(network), [name]) & moved} | set(do)
+    split = {name for name in network.nodes if beyond(arcs_of(network.nodes), [name]) & moved} | set(do)
     nodes = dict(network.nodes)
     for name in split:
         parents = [f"{parent}'" if parent in split else parent for parent in network.nodes[name].parents]
@@ -139,7 +135,7 @@ def test_with_answers_a_policy_equals_a_twin_network_and_needs_a_causal_path(see
         np.mean([twin_posterior(network, row, {node}, do, target) for row in rows]) for do in ({}, {node: state})
     ]
     assert_allclose(table["mean"], expected, atol=1e-12)
-    if node not in beyond(arcs(network), [target]):
+    if node not in beyond(arcs_of(network.nodes), [target]):
         assert table["difference"].tolist() == [0, 0]
 
 
@@ -192,7 +188,7 @@ def test_evidence_that_is_not_requisite_changes_no_posterior(seed):
     network = random_network(seed, size=9)
     target, *observed = np.random.default_rng(seed).permutation(list(network.nodes))[:5].tolist()
     evidence = {node: network.nodes[node].states[0] for node in observed}
-    needed = requisite(arcs(network), [target], observed, ()).values
+    needed = requisite(arcs_of(network.nodes), [target], observed, ()).values
     kept = {node: state for node, state in evidence.items() if node in needed}
     assert_allclose(by_pgmpy(network.to_pgmpy(), target, kept), by_pgmpy(network.to_pgmpy(), target, evidence))
 

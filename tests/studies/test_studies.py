@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import bnsoc
 from bnsoc import graphs
+from tests.runs.support import DRIFT
 from tests.support import refusal
 
 SURVEY = "ID;Trust;Age;Town;Weight\n007;high;old;Ayr;1\nNA;low;;ayr;2,5\nZoë;;young;;0,5\n7;LOW;old;Oban;4\n"
@@ -188,38 +189,23 @@ def test_a_sweep_runs_every_combination_as_an_override_would():
     pd.testing.assert_frame_equal(point.drop(columns=list(sweep)).reset_index(drop=True), alone)
 
 
-PLUGIN = """
-import bnsoc
-
-class Drift(bnsoc.Parameters):
-    speed: float
-
-    def start(self, world, rng):
-        return 0 * rng.uniform("start")
-
-    def step(self, place, world, rng):
-        return place + self.speed
-
-    def observe(self, place):
-        return {"place": place}
-"""
-DRIFT = "agents: 2\nrule: {kind: %s, speed: 1.5}\nsteps: 2"
+DRIFT_STUDY = "agents: 2\nrule: {kind: %s, speed: 1.5}\nsteps: 2"
 
 
 def test_a_rule_from_a_plugin_file(write, cli):
     printed = cli(
-        "run", write("s.yaml", DRIFT % "drift"), "--plugin", write("mine.py", PLUGIN), "--format", "json"
+        "run", write("s.yaml", DRIFT_STUDY % "drift"), "--plugin", write("mine.py", DRIFT), "--format", "json"
     ).stdout
     assert [row["place"] for row in json.loads(printed)] == [0, 1.5, 3]
     assert "bad.py:2: NameError" in cli("run", "s.yaml", "--plugin", write("bad.py", "x = 1\ny = z"), status=1).stderr
 
 
 def test_a_rule_from_an_entry_point(write, monkeypatch, tmp_path):
-    write("site/wandering.py", PLUGIN)
+    write("site/wandering.py", DRIFT)
     write("site/wandering-1.dist-info/METADATA", "Name: wandering\nVersion: 1")
     write("site/wandering-1.dist-info/entry_points.txt", "[bnsoc.rules]\nwander = wandering:Drift")
     monkeypatch.syspath_prepend(tmp_path / "site")
-    assert bnsoc.Study.load(write("s.yaml", DRIFT % "wander")).run().table["place"].tolist() == [0, 1.5, 3]
+    assert bnsoc.Study.load(write("s.yaml", DRIFT_STUDY % "wander")).run().table["place"].tolist() == [0, 1.5, 3]
 
 
 def test_an_override_adds_one_dotted_key_to_a_policy_or_a_sweep():

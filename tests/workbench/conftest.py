@@ -3,15 +3,7 @@ import os
 
 import pytest
 
-from tests.files.editing.test_any_edits import FILES
 from tests.workbench.driving import DESKTOP, Page, programs, serving, start_chromium
-
-
-@pytest.fixture
-def cough(write):
-    for name, text in FILES.items():
-        write(name, text)
-    return "networks/cough.yaml"
 
 
 @pytest.fixture

@@ -9,13 +9,9 @@ from selenium.webdriver import ActionChains, Keys
 
 import bnsoc
 from bnsoc.bayes.plausible import plausible_range
-from tests.support import by_pgmpy, enumerated
+from tests.support import by_pgmpy, enumerated, texts_here
 from tests.workbench.driving import PHONE, until
 from tests.workbench.test_following import opened
-
-
-def everything():
-    return {path.as_posix(): path.read_text("utf-8") for path in Path().rglob("*") if path.is_file()}
 
 
 def percent(share):
@@ -51,20 +47,20 @@ def test_impossible_evidence_is_named_and_scenarios_lead_back_to_the_network(ope
 
 
 def test_one_cell_changes_one_line_and_survives_a_reload_unsaved(open_page, cough):
-    page, before = open_page(cough), everything()
+    page, before = open_page(cough), texts_here()
     page.click(page.card("Lungs") + " .title")
     page.type("weak: yes, bad", "0.65")
     assert page.value("sound: yes, bad") == "0.35"
     assert "Smoker is yes and “Air quality” is bad, in how many is Lungs weak?" in page.text("#row")
     page.browser.refresh()
     page.ready()
-    assert (page.value("weak: yes, bad"), everything()) == ("0.65", before)
+    assert (page.value("weak: yes, bad"), texts_here()) == ("0.65", before)
     page.save()
     lungs = "cpts/cough/lungs.yml"
-    assert everything() == before | {lungs: before[lungs].replace("[0.4, 0.6]", "[0.35, 0.65]")}
+    assert texts_here() == before | {lungs: before[lungs].replace("[0.4, 0.6]", "[0.35, 0.65]")}
     page.click("#undo")
     page.save()
-    assert everything() == before
+    assert texts_here() == before
 
 
 def test_problems_show_at_their_cells_and_a_range_becomes_a_confidence(open_page, cough):
@@ -89,7 +85,7 @@ def test_problems_show_at_their_cells_and_a_range_becomes_a_confidence(open_page
 
 
 def test_a_ladder_is_edited_as_written_and_its_table_follows(open_page, cough):
-    page, before = open_page(cough), everything()
+    page, before = open_page(cough), texts_here()
     page.click(page.card("Doctor") + " .title")
     page.type("visits: 1 (first)", "0.8")
     assert page.value("visits: bad, no") == "0.8"
@@ -97,7 +93,7 @@ def test_a_ladder_is_edited_as_written_and_its_table_follows(open_page, cough):
     assert page.value("visits: bad, yes") == "0.8"
     page.save()
     doctor = "cpts/cough/Doctor.yaml"
-    assert everything()[doctor] == before[doctor].replace("[0.9, 0.1]", "[0.8, 0.2]").replace("-1", "0")
+    assert texts_here()[doctor] == before[doctor].replace("[0.9, 0.1]", "[0.8, 0.2]").replace("-1", "0")
 
 
 def test_a_newcomer_builds_a_network_from_nothing(open_page):
@@ -118,7 +114,7 @@ def test_a_newcomer_builds_a_network_from_nothing(open_page):
     page.click("#save")
     page.press("garden", Keys.ENTER)
     until(lambda: page.text("#file-status") == "networks/garden.yaml · saved")
-    assert sorted(everything()) == ["cpts/garden/Grass.yaml", "cpts/garden/Rain.yaml", "networks/garden.yaml"]
+    assert sorted(texts_here()) == ["cpts/garden/Grass.yaml", "cpts/garden/Rain.yaml", "networks/garden.yaml"]
     np.testing.assert_allclose(bnsoc.load("garden").query("Grass")["Grass"], [0.16, 0.11, 0.73])
 
 
@@ -159,8 +155,8 @@ def test_the_keyboard_alone_asks_edits_undoes_and_saves(open_page, cough):
     page.press("z", holding=Keys.CONTROL)
     page.press("s", holding=Keys.CONTROL)
     until(lambda: page.text("#file-status").endswith("· saved"))
-    assert "leak: [0, 0.1, 0.9]  # keep: leak" in everything()["cpts/cough/Cough.yaml"]
-    assert "Lungs: {weak: [0.3, 0.4, 0.3]}" in everything()["cpts/cough/Cough.yaml"]
+    assert "leak: [0, 0.1, 0.9]  # keep: leak" in texts_here()["cpts/cough/Cough.yaml"]
+    assert "Lungs: {weak: [0.3, 0.4, 0.3]}" in texts_here()["cpts/cough/Cough.yaml"]
 
 
 def test_a_file_that_changes_elsewhere_is_loaded_or_else_replaced_only_when_asked(open_page, cough):

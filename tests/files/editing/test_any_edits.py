@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 import bnsoc
 from bnsoc.files.editing import patching
 from bnsoc.files.editing.opening import edit
+from tests.cough import FILES
 from tests.support import assert_same_network, enumerated
 
 NAMES = [
@@ -32,73 +32,12 @@ NAMES = [
     "a.b",
 ]
 FILE_NAMES = ["yes", "no", "None", "0", "007", "a.b", "é ü", "table", "order", "causes", "leak"]
-FILES = {
-    "networks/cough.yaml": """
-        # keep: about the network
-        CPTs: ../cpts/cough
-        nodes:
-          # keep: the roots
-          Smoker: {states: &two [yes, no], cpt: {table: [25%, 75%], confidence: 8}}
-          Air:
-            label: Air quality  # keep: label
-            states:
-              - bad
-              - fair
-              - good
-            bands: {bad: 100, fair: [50, 100], good: 0}
-          Cold: {states: *two}
-          Lungs: {states: [weak, sound], parents: [smoker, Air]}
-          Cough: {states: [bad, mild, none], parents: [Lungs, Cold], scores: [2, 1, 0]}
-          Doctor: {states: [visits, waits], parents: [Cough, Smoker]}
-        outputs: [cough, Doctor]
-        """,
-    "cpts/cough/lungs.yml": """
-        # keep: lungs
-        given: [Air, Smoker]
-        states: [sound, weak]
-        monotone: {Smoker: same, air: Same}
-        table:
-          BAD:  {yes: [0.4, 0.6], no: [4/5, 1/5]}  # keep: bad air
-          fair:
-            yes: {Weak: 40%, sound: 60%}
-            no:  [0.95, 0.05]
-          good:
-            yes: [0.7, 0.3]
-            no:  Sound
-        confidence: {bad: 50, fair: {no: 10}}
-        """,
-    "cpts/cough/Doctor.yaml": """
-        given: [Cough, Smoker]
-        ladder:  # keep: ladder
-          weights: {Cough: 3, Smoker: -1}
-          rows: [[0.9, 0.1], [0.3, 0.7], [0.02, 0.98]]
-          confidence: [5, 10, 20]
-        table:
-          none: {yes: waits}
-        """,
-    "cpts/cough/Cough.yaml": """
-        noisy_max:
-          leak: [0, 0.05, 0.95]  # keep: leak
-          causes:
-            Lungs: {weak: [0.3, 0.4, 0.3]}
-            Cold: {yes: {bad: 0.2, mild: 0.6, none: 0.2}}
-          confidence: {leak: 100, causes: {Lungs: {weak: 7}, Cold: 9}}
-        """,
-}
 
 
 @pytest.fixture
-def cough(write, monkeypatch):
+def cough(cough, monkeypatch):
     monkeypatch.setattr(patching, "rewritten", None)  # every save must be made in place
-
-    def fresh():
-        for folder in ("networks", "cpts"):
-            shutil.rmtree(folder, ignore_errors=True)
-        for name, text in FILES.items():
-            write(name, text)
-        return edit("networks/cough.yaml")
-
-    return fresh
+    return edit(cough)
 
 
 def shuffled(rng, names):
@@ -181,7 +120,7 @@ def assert_alike(found, expected):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_any_edits_saved_and_read_again_give_the_network_in_memory(cough, seed):
-    rng, editable, made = random.Random(seed), cough(), 0
+    rng, editable, made = random.Random(seed), cough, 0
     for step in range(25):
         name, *arguments = any_edit(rng, editable)
         try:
@@ -202,7 +141,7 @@ def test_any_edits_saved_and_read_again_give_the_network_in_memory(cough, seed):
 
 @pytest.mark.parametrize("seed", range(15))
 def test_renaming_and_reordering_change_no_posterior_and_lose_no_comment(cough, seed):
-    rng, editable = random.Random(seed), cough()
+    rng, editable = random.Random(seed), cough
     original = bnsoc.load("networks/cough.yaml")
     nodes = {name: name for name in original.nodes}
     states = {name: list(node.states) for name, node in original.nodes.items()}

@@ -9,21 +9,14 @@ import pytest
 import bnsoc
 from bnsoc.bayes.plausible import confidence_for_range, plausible_range
 from bnsoc.files.editing.opening import edit
-from tests.files.editing.test_any_edits import FILES
-from tests.support import assert_same_network, bnlearn, enumerated, joint, refusal
+from tests.support import assert_same_network, bnlearn, enumerated, files_here, joint, refusal
 
 LUNGS = Path("cpts/cough/lungs.yml")
 
 
 @pytest.fixture
-def cough(write):
-    for name, text in FILES.items():
-        write(name, text)
-    return edit("networks/cough.yaml")
-
-
-def everything():
-    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+def cough(cough):
+    return edit(cough)
 
 
 def test_saving_without_an_edit_writes_nothing(cough):
@@ -159,10 +152,10 @@ def test_other_formats_and_bundled_networks_are_saved_as_copies():
 def test_a_file_changed_elsewhere_stops_only_a_save_that_would_replace_it(cough):
     LUNGS.write_text(theirs := LUNGS.read_text() + "# Theirs.\n")
     cough.set_weight("Doctor", "Cough", 2).save()
-    before = everything()
+    before = files_here()
     for change in (cough.set_source("Lungs", "mine"), cough.rename_node("Lungs", "Chest")):
         assert "lungs.yml" in refusal(change.save)
-    assert everything() == before and LUNGS.read_text() == theirs
+    assert files_here() == before and LUNGS.read_text() == theirs
     cough.set_source("Lungs", "mine").save(force=True)
     assert "source: mine" in LUNGS.read_text()
 
@@ -171,7 +164,7 @@ def test_a_file_changed_elsewhere_stops_only_a_save_that_would_replace_it(cough)
 def test_a_failed_save_loses_nothing(cough, monkeypatch, call, failing):
     edited, before, calls, real = (
         cough.rename_node("Cough", "Hack").set_source("Lungs", "x"),
-        everything(),
+        files_here(),
         [],
         getattr(os, call),
     )
@@ -185,7 +178,7 @@ def test_a_failed_save_loses_nothing(cough, monkeypatch, call, failing):
 
     monkeypatch.setattr(os, call, sometimes)
     assert "No space left" in refusal(edited.save)
-    assert everything() == before
+    assert files_here() == before
     edited.save()
     assert_same_network(bnsoc.load("networks/cough.yaml"), edited.network())
 
