@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import multiprocessing
-import os
 import tempfile
 import time
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import bnsoc
+from benchmarks import sir
 from benchmarks.measuring import Figure, against, in_new_process, timed
 
 AGENTS, STEPS, DEGREE, DRAWS, TRIALS = 2000, 30, 10, 200, 100
@@ -97,30 +97,14 @@ def _pyabc(curve: np.ndarray, wanted: np.ndarray) -> tuple[float, int, np.ndarra
 
 def _starsim(curve: np.ndarray) -> tuple[float, dict[str, float]]:
     """Its search for one best fit, on all cores. All trials have one graph, which is drawn before the clock runs."""
-    os.environ["STARSIM_INSTALL_FONTS"] = "0"
     import optuna
-    import starsim as ss
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sources, targets, _ = bnsoc.graphs.Random(degree=DEGREE).build(AGENTS).edges()
-    ends = sources[sources < targets].astype(np.int64), targets[sources < targets].astype(np.int64)
-
-    class Ties(ss.Network):
-        def step(self) -> None:
-            pass
+    ss, ends = sir.starsim(), sir.ends_of(bnsoc.graphs.Random(degree=DEGREE).build(AGENTS))
 
     def build(_: Any, calib_pars: dict[str, Any]) -> Any:
         rate, recovery, seeds = (calib_pars[name]["value"] for name in KEYS)
-        rng = np.random.default_rng(seed := calib_pars.get("rand_seed", 0))
-
-        class Illness(ss.SIR):
-            def set_progression(self, uids: Any) -> None:
-                self.ti_recovered[uids] = self.ti + rng.geometric(recovery, len(uids)) + self.sim.initialized
-
-        illness = Illness(beta=ss.prob(rate, unit=ss.years(1)), init_prev=ss.bernoulli(seeds / AGENTS))
-        ties = Ties(p1=ends[0], p2=ends[1], beta=np.ones(len(ends[0]), np.float32))
-        options = {"dur": STEPS - 1, "rand_seed": seed, "verbose": 0, "copy_inputs": False}
-        return ss.Sim(n_agents=AGENTS, diseases=illness, networks=ties, **options)
+        return sir.simulation(ends, AGENTS, STEPS, rate, recovery, seeds / AGENTS, calib_pars.get("rand_seed", 0))
 
     def misfit(sim: Any) -> float:
         return float(np.square(np.sqrt(sim.results.illness.n_infected.values / AGENTS) - np.sqrt(curve[1:])).sum())

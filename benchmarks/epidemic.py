@@ -1,11 +1,11 @@
 """Infection and recovery as a tracked node, against Starsim on the same random graph."""
 
-import os
 from typing import Any
 
 import numpy as np
 
 import bnsoc
+from benchmarks import sir
 from benchmarks.measuring import Figure, against, in_new_process, in_turns, peak_gigabytes, require_same_mean
 
 STEPS, DEGREE, RATE, RECOVERY, SEEDED = 60, 10, 0.06, 0.2, 0.005
@@ -37,33 +37,14 @@ def _ours(graph: Any, agents: int, seed: int) -> float:
     return 1 - study(graph, agents, seed).run().table["Health=well"].iloc[-1]
 
 
-def _starsim(ends: tuple[np.ndarray, np.ndarray], agents: int, seed: int) -> float:
-    os.environ["STARSIM_INSTALL_FONTS"] = "0"
-    import starsim as ss
-
-    rng = np.random.default_rng(seed)
-
-    class Illness(ss.SIR):
-        def set_progression(self, uids: Any) -> None:
-            """Starsim lets agents recover before they infect, so the step of infection does not count."""
-            self.ti_recovered[uids] = self.ti + rng.geometric(RECOVERY, len(uids)) + self.sim.initialized
-
-    class Ties(ss.Network):
-        def step(self) -> None:
-            pass
-
-    ties = Ties(p1=ends[0], p2=ends[1], beta=np.ones(len(ends[0]), np.float32))
-    illness = Illness(beta=ss.prob(RATE, unit=ss.years(1)), init_prev=ss.bernoulli(SEEDED))
-    sim = ss.Sim(
-        n_agents=agents, diseases=illness, networks=ties, dur=STEPS - 1, rand_seed=seed, verbose=0, copy_inputs=False
-    )
+def _starsim(ends: sir.Ends, agents: int, seed: int) -> float:
+    sim = sir.simulation(ends, agents, STEPS, RATE, RECOVERY, SEEDED, seed)
     return 1 - sim.run().results.illness.n_susceptible[-1] / agents
 
 
 def _one(agents: int, turns: int, repeats: int) -> list[Figure]:
     graph = bnsoc.graphs.Random(degree=DEGREE).build(agents)
-    sources, targets, _ = graph.edges()
-    ends = sources[sources < targets].astype(np.int64), targets[sources < targets].astype(np.int64)
+    ends = sir.ends_of(graph)
     sizes: tuple[list[float], list[float]] = [], []
     works = [
         lambda seed: sizes[0].append(_ours(graph, agents, seed)),

@@ -32,8 +32,7 @@ def saved(size: int, ending: str = "yaml", seed: int = 0) -> str:
 
 
 def cases(count: int, blanks: float = 0.0, size: int = 30) -> pd.DataFrame:
-    table = sample(network(size), count, 0)
-    return table.mask(np.random.default_rng(0).random(table.shape) < blanks)
+    return sample(network(size), count, 0, blanks=blanks)
 
 
 def written(table: pd.DataFrame, name: str) -> str:
