@@ -6,18 +6,18 @@ import statistics
 import tempfile
 import time
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 import bnsoc
 from benchmarks.agrum import engine_of, evidence_of, model_of
-from benchmarks.measuring import LARGE_NETWORKS, Figure, against, bnlearn_file, timed, times
+from benchmarks.measuring import LARGE_NETWORKS, Figure, against, bnlearn_file, in_turns, timed, times
 from benchmarks.sampling import question, sample
 
 SLOW = 1.0
-"""Seconds, above which pyAgrum is timed once, on all cores. Below, it gets the better of one thread and all."""
+"""Seconds, above which pyAgrum is timed once, on all cores. Below, the two take turns, and it gets the better of one
+thread and all."""
 
 
 def _pyagrum(model: Any, nodes: list[str], threads: int, evidence: dict[str, int]) -> np.ndarray:
@@ -36,7 +36,9 @@ def _one(network: bnsoc.Network, everything: bool) -> tuple[float, float]:
     expected = _pyagrum(model, nodes, cores, codes)
     theirs = time.perf_counter() - start
     if theirs < SLOW:
-        theirs = min(timed(partial(_pyagrum, model, nodes, threads), lambda _: codes, 3)[0] for threads in {1, cores})
+        works = [lambda _, threads=threads: _pyagrum(model, nodes, threads, codes) for threads in {1, cores}]
+        ours, *both = in_turns([lambda _: copy.copy(network).query(nodes, states), *works], 3, 3)
+        theirs = min(both)
     np.testing.assert_allclose(np.concatenate(list(answers.values())), expected, atol=1e-9)
     return ours, theirs
 
