@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache
+from numbers import Real
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
 
 from annotated_types import Ge, Gt, Le
@@ -26,6 +27,7 @@ from bnsoc.core.names import advice, as_name, brief, find, fold, listing, match
 from bnsoc.core.numbers import as_count, as_number
 
 FORMAT = 1
+Scalar = str | Real
 T = TypeVar("T")
 P = TypeVar("P", bound="Parameters")
 
@@ -194,7 +196,7 @@ def _explain(model: type[Parameters], data: Any, fault: ErrorDetails) -> Iterato
 
 def as_list(value: Any) -> Any:
     """One value stands for a list of it."""
-    return [value] if isinstance(value, str | int | float | Mapping | BaseModel) else value
+    return [value] if isinstance(value, Scalar | Mapping | BaseModel) else value
 
 
 def _distinct(names: Any) -> tuple[str, ...]:

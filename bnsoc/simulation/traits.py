@@ -10,7 +10,7 @@ import numpy as np
 from bnsoc.bayes.cpt import rescaled, row_fault
 from bnsoc.core.arrays import Array, Floats, Ints, code_type
 from bnsoc.core.kernels import kernel
-from bnsoc.core.parameters import Name, Names, NonNegative, Number, Parameters, Positive
+from bnsoc.core.parameters import Name, Names, NonNegative, Number, Parameters, Positive, Scalar
 from bnsoc.core.random_bits import Keys, uniform
 from bnsoc.simulation.streams import Streams
 
@@ -40,7 +40,7 @@ class Trait(Parameters):
 
     @classmethod
     def expand(cls, written: Any) -> Any:
-        return {"shares": {written: 1}} if isinstance(written, str | int | float) else written
+        return {"shares": {written: 1}} if isinstance(written, Scalar) else written
 
     def validate_together(self) -> None:
         if [self.shares, self.balanced, self.normal].count(None) != 2 or not self.names:

@@ -237,3 +237,13 @@ def test_nobody_outside_a_cluster_is_nearer_its_centre_than_a_member(graph):
         steps = nx.floyd_warshall_numpy(ties, range(60), weight=None)
         assert chosen.sum() == 17
         assert (steps[:, chosen].max(axis=1) <= steps[:, ~chosen].min(axis=1))[chosen].any()
+
+
+def test_seeds_are_one_number_of_any_type_and_a_list_of_ids_is_not_taken_for_counts():
+    def reached(seeds):
+        message = {"over": "g", "rate": 0, "seeds": seeds}
+        return run(None, 0, graph="random", agents=100, messages={"M": message}).table["M.reached"][0]
+
+    assert reached(np.int64(3)) == reached([3]) == reached({"target": [3, 40, 7]}) == 0.03
+    for ids in ([3, 40], np.array([3, 40])):
+        assert "write {target: [3, 40]} for the agents with these ids" in refusal(reached, ids)

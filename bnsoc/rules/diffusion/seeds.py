@@ -9,9 +9,9 @@ from pydantic import BeforeValidator
 from bnsoc.core.arrays import Ints
 from bnsoc.core.descriptions import internal
 from bnsoc.core.errors import BnsocError
-from bnsoc.core.names import as_name, brief, match
+from bnsoc.core.names import as_name, brief, listing, match
 from bnsoc.core.numbers import as_count, as_number
-from bnsoc.core.parameters import Count, Name, NonNegative, Number, Parameters, as_list, plain
+from bnsoc.core.parameters import Count, Name, NonNegative, Number, Parameters, Scalar, as_list, checked, plain
 from bnsoc.simulation.by_run import BY_RUN, ByRun, by_run
 
 
@@ -74,7 +74,7 @@ class Seeds(Parameters):
 
     @classmethod
     def expand(cls, written: Any) -> Any:
-        return {"agents": written} if isinstance(written, str | int | float) else written
+        return {"agents": written} if isinstance(written, Scalar) else written
 
     def validate_together(self) -> None:
         if self.agents is None and isinstance(self.target, str):
@@ -95,6 +95,15 @@ class Seeds(Parameters):
         return (amounts * population + 0.5 if amounts.dtype.kind == "f" else amounts).astype(np.int64)
 
 
+def _seedings(written: Any) -> Any:
+    seedings = as_list(written)
+    is_several = isinstance(seedings, Sequence | np.ndarray) and len(seedings) > 1
+    if is_several and all(isinstance(one, Scalar) for one in seedings):
+        ids = listing(seedings, 5)
+        raise BnsocError(f"write {{target: [{ids}]}} for the agents with these ids, or one number of random agents")
+    return seedings
+
+
 Seedings = Annotated[
-    tuple[Seeds, ...], BeforeValidator(as_list, json_schema_input_type=list[Seeds] | Seeds | int | str)
+    tuple[Seeds, ...], BeforeValidator(checked(_seedings), json_schema_input_type=list[Seeds] | Seeds | int | str)
 ]
