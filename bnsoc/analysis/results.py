@@ -180,24 +180,31 @@ class Results:
         )
 
     def agent(
-        self, which: int | str, policy: str | None = None, replicate: int = 0, draw: int = 0, point: int = 0
+        self,
+        which: int | str | None = None,
+        policy: str | None = None,
+        replicate: int = 0,
+        draw: int = 0,
+        point: int = 0,
+        *,
+        position: int | None = None,
     ) -> Agent:
         """One agent at the end of one run. It needs `record: {agents: true}`.
 
         Args:
-            which: Its position, or its id.
+            which: Its id, or its position. A number that is the id of one agent and the position of another is refused.
             policy: By default the baseline.
             replicate: Numbered from 0.
             draw: With `uncertainty`, numbered from 0.
             point: Of the sweep, numbered from 0.
+            position: In place of `which`, its position from 0, whatever the ids are.
         """
+        if (which is None) == (position is None):
+            raise BnsocError("give the agent's id or its `position`, and not both")
         candidates = self._recorded("agents", policy or self.study.policy_names[0])
         number = candidates[_within(point, len(candidates), "point of the sweep")]
         variant = self.study.variants[number]
-        ids = variant.population.ids
-        if isinstance(which, str) and (ids is None or which not in ids):
-            raise BnsocError(f"no agent has the id {which!r}")
-        position = ids.get_loc(which) if isinstance(which, str) and ids is not None else which
+        position = position if which is None else _position_of(which, variant.population.ids)
         position = _within(position, variant.population.size, "agent")
         replicate, draw = _within(replicate, variant.replicates, "replicate"), _within(draw, variant.draws or 1, "draw")
         batch = next(
@@ -248,6 +255,19 @@ class Results:
         for name in parts[0]:
             columns[name + "_" * (name in columns)] = np.concatenate([part[name] for part in parts], axis=None)
         return pd.DataFrame(columns)
+
+
+def _position_of(which: int | str, ids: pd.Index | None) -> Any:
+    if ids is None or str(which) not in ids:
+        if isinstance(which, str):
+            raise BnsocError(f"no agent has the id {which!r}")
+        return which
+    position = ids.get_loc(str(which))
+    if not isinstance(which, str) and which != position and 0 <= which < len(ids):
+        raise BnsocError(
+            f"{which} is the id of one agent and the position of another: write '{which}' or position={which}"
+        )
+    return position
 
 
 def _within(position: Any, count: int, what: str) -> int:

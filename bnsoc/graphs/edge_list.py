@@ -179,7 +179,7 @@ def _number(ids: Ints, position_of: Ints, positions: Ints, distinct: Ints) -> in
 
 
 def from_networkx(graph: nx.Graph) -> Influence:
-    """An influence graph whose agents keep the graph's order of nodes.
+    """An influence graph whose agents keep the graph's order of nodes, with their names, as text, for ids.
 
     Args:
         graph: An edge from u to v is the influence of u on v, by its `weight`.

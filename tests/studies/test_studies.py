@@ -1,5 +1,6 @@
 import json
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -264,3 +265,12 @@ def test_a_run_says_what_will_not_happen_as_written():
     said = "\n".join(bnsoc.Study.load("vaccine", changes).bindings())
     for notice in ("replaces that part of the policy's", "rounds to nobody", "comes after the last step"):
         assert notice in said
+
+
+def test_a_number_never_gives_another_agent_than_the_one_of_that_id():
+    graph = graphs.from_networkx(nx.DiGraph([(2, 1), (1, 70)]))
+    rule = bnsoc.Diffusion(messages={"M": {"over": "g", "rate": 0, "seeds": {"target": [2]}}})
+    result = bnsoc.Study(graphs={"g": graph}, rule=rule, steps=0, record={"agents": True}).run()
+    assert "write '2' or position=2" in refusal(result.agent, 2)
+    assert [result.agent(which).id for which in ("2", 1, 70, 0)] == ["2", "1", "70", "2"]
+    assert result.agent(position=2).id == "70"
