@@ -72,8 +72,8 @@ class Cpt(Parameters):
     """For a parent or the node itself, the order of states that a ladder, a noisy-MAX and `monotone` go by. By default
     as the network lists them. `{state: rank}` also spaces a parent's states on a ladder, from 0 to 1."""
     table: Any = None
-    """Rows nested by the parents' states, or an array with an axis per parent. Beside a ladder or a noisy-MAX, the rows
-    that override theirs."""
+    """Rows nested by the parents' states, or in Python a NumPy array with an axis per parent. Beside a ladder or a
+    noisy-MAX, the rows that override theirs."""
     ladder: Ladder | None = None
     """Makes every row from a few."""
     noisy_max: NoisyMax | None = None

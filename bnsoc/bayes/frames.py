@@ -16,12 +16,17 @@ def cpt_frame(nodes: Nodes, name: str) -> pd.DataFrame:
     node = nodes[name]
     labels = [nodes[parent].states for parent in node.parents]
     rows = pd.MultiIndex.from_product(labels, names=list(node.parents)) if labels else None
+    rows = rows.get_level_values(0) if rows is not None and len(labels) == 1 else rows
     return pd.DataFrame(node.table.probabilities.reshape(-1, len(node.states)), rows, list(node.states), copy=True)
 
 
 def cpt_from_frame(nodes: Nodes, name: str, frame: pd.DataFrame) -> dict[str, Any]:
     """An edited `cpt_frame`, with all else that the node's CPT says."""
     labels, old = cpt_frame(nodes, name), nodes[name].table
+    if labels.index.nlevels > 1 and set(frame.index.names) == set(labels.index.names):
+        frame = frame.reorder_levels(labels.index.names)
+    elif isinstance(frame.index, pd.MultiIndex) and frame.index.nlevels == 1:
+        frame = frame.set_axis(frame.index.get_level_values(0))
     if set(frame.index) != set(labels.index) or set(frame.columns) != set(labels.columns) or frame.size != labels.size:
         raise BnsocError(f"the table must have the rows and columns of `cpt({name!r})`")
     rows = frame.reindex_like(labels).to_numpy(float).reshape(old.probabilities.shape)

@@ -125,7 +125,10 @@ class _Resolution:
             for row, written, place in self._entries(cpt.table, (), cpt.place("table"), complete):
                 if len(row) < len(self.shape):
                     subject, parent = row_subject(self.node, self.given, row), list(self.given)[len(row)]
-                    self.problems.add(f"{subject} needs a row for each state of {parent}, not {brief(written)}", place)
+                    mend = f"name each, as in `{self.given[parent][0]}: [...]`"
+                    self.problems.add(
+                        f"{subject} needs a row for each state of {parent}, not {brief(written)}: {mend}", place
+                    )
                     continue
                 places[row], present[row] = place, True
                 try:

@@ -1,11 +1,12 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import bnsoc
-from tests.support import refusal
+from tests.support import refusal, yes_no
 
 NETWORK = """
 cpts: cpts
@@ -239,3 +240,14 @@ def test_a_cpt_can_be_edited_as_a_dataframe():
     edited = network.with_cpt("Worry", table.iloc[::-1, ::-1])
     assert edited.cpt("Worry").equals(table)
     assert_allclose(edited.tables["Worry"].confidence, network.tables["Worry"].confidence)
+
+
+@pytest.mark.parametrize("parents", [["A"], ["A", "B"]])
+def test_a_crosstab_is_a_cpt_whatever_the_order_of_its_parents(parents):
+    network = yes_no(A=0.5, B=0.5, C=(parents, np.full([2] * len(parents), 0.5)))
+    cases = pd.DataFrame(np.random.default_rng(0).choice(["yes", "no"], (60, 3)), columns=[*"ABC"])
+    shares = pd.crosstab([cases[name] for name in parents[::-1]], cases["C"], normalize="index")
+    given = dict(zip(parents, ["yes", "no"], strict=False))
+    alike = cases[(cases[parents] == pd.Series(given)).all(axis=1)]
+    row = tuple(given.values()) if len(given) > 1 else "yes"
+    assert network.with_cpt("C", shares).cpt("C").loc[row, "no"] == pytest.approx((alike["C"] == "no").mean())
