@@ -257,6 +257,8 @@ def by_kind(union: Any, what: str, also: Callable[[Any], bool] = lambda value: F
             return value
         if type(value).__module__.startswith("networkx"):
             raise BnsocError("pass a networkx graph through `bnsoc.graphs.from_networkx`")
+        if what == "graph" and type(value).__name__ == "DataFrame":
+            raise BnsocError("pass an edge list through `bnsoc.graphs.from_networkx(nx.from_pandas_edgelist(frame))`")
         if isinstance(value, Mapping) and find("kind", list(map(str, value))) is None:
             raise BnsocError(f"`kind` is needed: one of {listing(models)}")
         return build_kind(value, lambda kind: models[match(kind, models, f"a kind of {what}")])

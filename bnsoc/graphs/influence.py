@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from bnsoc.core.arrays import Array, Floats, Ints
 from bnsoc.core.descriptions import internal
-from bnsoc.core.errors import TooLargeError
+from bnsoc.core.errors import BnsocError, TooLargeError
+from bnsoc.core.names import as_name
 from bnsoc.graphs import storage
 from bnsoc.graphs.storage import Pairs, Sources, Ties
 
@@ -38,13 +39,21 @@ class Influence:
         self.copies = (len(incoming.starts) - 1) // (len(bounds) - 1)
 
     @classmethod
-    def from_matrix(cls, matrix: Floats, ids: pd.Index | None = None) -> Influence:
-        """A graph from a square of weights.
+    def from_matrix(cls, matrix: Any, ids: Iterable[Any] | None = None) -> Influence:
+        """A graph from a square of weights: an array, nested lists, or a DataFrame, whose labels are then the ids.
 
         Args:
-            matrix: A row for each agent who is influenced, a column for each source.
+            matrix: A row for each agent who is influenced, a column for each source: the transpose of networkx's.
             ids: The agents' ids, in that order.
         """
+        if isinstance(matrix, pd.DataFrame):
+            if matrix.index.astype(str).tolist() != matrix.columns.astype(str).tolist():
+                raise BnsocError("the matrix needs the same labels on its rows and its columns, in one order")
+            ids = matrix.index if ids is None else ids
+        matrix = _weights(matrix)
+        ids = None if ids is None else pd.Index([as_name(one) for one in ids])
+        if ids is not None and (len(ids) != len(matrix) or ids.has_duplicates):
+            raise BnsocError(f"a matrix of {len(matrix):,} rows needs as many distinct ids")
         rows, columns = np.nonzero((matrix != 0) & ~np.eye(len(matrix), dtype=bool))
         ties = storage.ties_from_sorted(storage.pack(rows, columns), matrix[rows, columns], len(matrix))
         return cls(np.arange(len(matrix) + 1, dtype=np.int32), ties, matrix.diagonal().copy(), ids=ids)
@@ -202,6 +211,18 @@ class Influence:
             zip(names[sources].tolist(), names[targets].tolist(), weights.tolist(), strict=True)
         )
         return graph
+
+
+def _weights(matrix: Any) -> Floats:
+    try:
+        weights = np.asarray(matrix, float)
+    except (TypeError, ValueError):
+        raise BnsocError("expected a full square of numbers; give a sparse graph to `graphs.from_networkx`") from None
+    if weights.ndim != 2 or not 0 < len(weights) == weights.shape[1]:
+        raise BnsocError(f"the matrix must be square, not of shape {weights.shape}")
+    if not 0 <= weights.min() <= weights.max() < np.inf:
+        raise BnsocError("each weight of the matrix must be a finite number of 0 or more")
+    return weights
 
 
 def _sums(graph: Sources, values: Array) -> Floats:

@@ -140,3 +140,16 @@ def test_copies_act_as_so_many_graphs(mutual):
         assert_allclose(stack.mean_of_sources(values)[run], matrix @ values[run] / matrix.sum(axis=1))
         assert_allclose(stack.out_weights[run % 3], matrix.sum(axis=0))
         assert (matrix[np.arange(30), stack.pick_source(values)[run]] > 0).all()
+
+
+def test_a_matrix_may_be_lists_or_a_labelled_frame_and_must_make_sense():
+    chain = nx.DiGraph([(7, 3, {"weight": 2}), (3, 5)])
+    frame = nx.to_pandas_adjacency(chain).T
+    assert nx.utils.graphs_equal(Influence.from_matrix(frame).to_networkx(), graphs.from_networkx(chain).to_networkx())
+    assert_array_equal(Influence.from_matrix(frame.to_numpy().tolist()).matrix(), frame)
+    assert "in one order" in refusal(Influence.from_matrix, frame[::-1])
+    assert "`graphs.from_networkx`" in refusal(Influence.from_matrix, nx.to_scipy_sparse_array(chain))
+    assert "must be square" in refusal(Influence.from_matrix, np.ones((2, 3)))
+    for weight in (-1, np.nan, np.inf):
+        assert "0 or more" in refusal(Influence.from_matrix, [[0, weight], [1, 0]])
+    assert "as many distinct ids" in refusal(Influence.from_matrix, np.eye(2), "aa")
