@@ -12,7 +12,7 @@ from bnsoc.core.names import find, fold, listing
 from bnsoc.core.parameters import Parameters, kind_of
 from bnsoc.reports.measure_words import in_series, node_label, quoted, spaced
 from bnsoc.studies.resolution import ResolvedStudy
-from bnsoc.studies.spec import swept_label
+from bnsoc.studies.spec import holds_object, swept_label, swept_labels
 from bnsoc.studies.variants import Variant
 
 MAX_ITEMS = 8
@@ -188,12 +188,12 @@ def value_words(value: Any, nested: bool = False) -> str:
 
 def swept_words(study: ResolvedStudy, key: str, label: Any) -> str:
     """A swept value, from the label that it has in the results."""
-    written = (
-        (value for value in study.spec.sweep[key] if swept_label(value) == label)
-        if isinstance(label, str)
-        else iter(())
-    )
-    return value_words(next(written, label))
+    values = study.spec.sweep[key]
+    if not isinstance(label, str) or label not in (labels := swept_labels(values)):
+        return value_words(label)
+    words = value_words(value := values[labels.index(label)])
+    is_alike = holds_object(value) and list(map(value_words, values)).count(words) > 1
+    return f"{words} ({labels.index(label) + 1})" if is_alike else words
 
 
 def point_words(study: ResolvedStudy, variant: Variant, brief: bool = False) -> str:

@@ -22,7 +22,7 @@ from bnsoc.studies.draws import Draws
 from bnsoc.studies.moving import causes_of
 from bnsoc.studies.overrides import Change
 from bnsoc.studies.priors import Ends, owning_policies
-from bnsoc.studies.spec import swept_label
+from bnsoc.studies.spec import swept_labels
 from bnsoc.studies.variants import Variant
 
 
@@ -85,7 +85,7 @@ class _Sweep:
         if faults:
             raise BnsocError(self._with_policies(problem, set(names)) for problem, names in faults.items())
         uncertain, variants = self._draws([one for family in families.values() for one in family]), []
-        labels = {key: list(map(swept_label, values)) for key, values in sweep.items()}
+        labels = {key: swept_labels(values) for key, values in sweep.items()}
         for positions in itertools.product(*(range(len(values)) for values in sweep.values())):
             at = dict(zip(sweep, positions, strict=True))
             point = {key: labels[key][position] for key, position in at.items()}

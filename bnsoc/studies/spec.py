@@ -2,14 +2,16 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
 from bnsoc.core.errors import BnsocError, Problems, TooLargeError
 from bnsoc.core.names import find, fold, match
-from bnsoc.core.parameters import Format, Name, Parameters, Positive, PositiveCount, as_list, plain
+from bnsoc.core.parameters import Format, Name, Parameters, Positive, PositiveCount, Scalar, as_list, plain
 from bnsoc.studies.design import Design
 from bnsoc.studies.draws import Uncertainty
 
@@ -122,7 +124,7 @@ class StudySpec(Design):
                 match(key.split(".")[0], Design.model_fields, "a key that a sweep can change")
                 if sum(fold(other) == fold(key) for other in self.sweep) > 1:
                     raise BnsocError("is given twice")
-                if len(set(map(swept_label, values))) < len(values):
+                if len(set(swept_labels(values))) < len(values):
                     raise BnsocError("a value is listed twice")
         for key in self.uncertainty.parameters if self.uncertainty else ():
             with problems.gather(), self.about("uncertainty", "parameters", key):
@@ -130,6 +132,23 @@ class StudySpec(Design):
                 if find(key, self.sweep):
                     raise BnsocError("the sweep sets this key too: keep one of the two")
         problems.raise_any()
+
+
+def swept_labels(values: Sequence[Any]) -> list[Any]:
+    """Python objects that print alike are told apart by their numbers in the list, from 1."""
+    labels = list(map(swept_label, values))
+    counts = Counter(labels)
+    return [
+        f"{label} ({number})" if counts[label] > 1 and holds_object(value) else label
+        for number, (label, value) in enumerate(zip(labels, values, strict=True), 1)
+    ]
+
+
+def holds_object(value: Any) -> bool:
+    """Whether it is more than a file could say."""
+    if isinstance(value, Mapping | list | tuple):
+        return any(map(holds_object, value.values() if isinstance(value, Mapping) else value))
+    return not (value is None or isinstance(value, Scalar | Path))
 
 
 def swept_label(value: Any) -> Any:

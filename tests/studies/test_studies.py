@@ -274,3 +274,17 @@ def test_a_number_never_gives_another_agent_than_the_one_of_that_id():
     assert "write '2' or position=2" in refusal(result.agent, 2)
     assert [result.agent(which).id for which in ("2", 1, 70, 0)] == ["2", "1", "70", "2"]
     assert result.agent(position=2).id == "70"
+
+
+def test_a_sweep_tells_apart_objects_that_print_alike():
+    swept = [graphs.from_networkx(graph) for graph in (nx.path_graph(10), nx.complete_graph(10))]
+    rule = bnsoc.Diffusion(messages={"M": {"over": "g", "rate": 1, "seeds": {"target": [0]}}})
+    study = bnsoc.Study(graphs={"g": swept[0]}, rule=rule, steps=1, sweep={"graphs.g": swept})
+    result = study.run()
+    assert result.summary().set_index("graphs.g")["M.reached"].to_dict() == {
+        "<Influence: 10 agents> (1)": 0.2,
+        "<Influence: 10 agents> (2)": 1,
+    }
+    assert "when that is one given in Python (2)" in result.report()
+    assert "listed twice" in refusal(study.replace, sweep={"steps": [1, 1]})
+    assert "from_pandas_edgelist" in refusal(study.replace, graphs={"g": nx.to_pandas_edgelist(nx.path_graph(3))})
