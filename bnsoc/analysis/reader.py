@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -55,6 +55,13 @@ class BatchReader:
         self.plan, self.variants, self.store = plan, plan.variants, store
         self._load = lru_cache(MAX_LOADED)(store.get)
         self._names: dict[Section, list[str]] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Plan, Store]]:
+        """A pickle holds the batches themselves, since their files may be gone when it is read."""
+        held = Store()
+        for batch in self.plan:
+            held.put(batch, self.store.get(batch, *get_args(Section)))
+        return BatchReader, (self.plan, held)
 
     @cached_property
     def coded_labels(self) -> dict[str, tuple[Array, tuple[str, ...] | None]]:

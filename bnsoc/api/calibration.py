@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -128,12 +128,9 @@ def calibrate(
         source = observed if isinstance(observed, pd.DataFrame) else Path(observed)
         data = read_observed(source, unswept.variants[0], measures, shares, options)
     fitted_part(data, until)
-
-    def manifest() -> dict[str, Any]:
-        table = pd.DataFrame([data.steps, *data.values, *data.sample])
-        made = manifest_of(unswept, command, {"observed": [data.series, table], "until": until, "runs": count})
-        return made | {"inputs": made["inputs"] | {label(path): digest for path, digest in files.items()}}
-
+    table = pd.DataFrame([data.steps, *data.values, *data.sample])
+    work = {"observed": [data.series, table], "until": until, "runs": count}
+    manifest = partial(_manifest, unswept, command, work, files)
     names, inputs = [DRAWS_FILE, ORIGIN_FILE, FORECAST, NEAREST_FILE, REPORT], [*study.inputs.hashes, *files]
     with nullcontext() if out is None else ResultsFolder(out, manifest(), names, force, inputs) as folder:
         machines = Machines(FolderStore(folder) if folder else Store(), workers, scheduler)
@@ -157,6 +154,11 @@ def calibrate(
         for warning in calibration_warnings(findings):
             notify("%s", warning)
     return calibration
+
+
+def _manifest(study: Study, command: str | None, work: Mapping[str, Any], files: Mapping[Path, str]) -> dict[str, Any]:
+    made = manifest_of(study, command, work)
+    return made | {"inputs": made["inputs"] | {label(path): digest for path, digest in files.items()}}
 
 
 def _count(name: str, value: Any) -> int | None:

@@ -1,6 +1,8 @@
 import errno
 import json
 import os
+import pickle
+import shutil
 import subprocess
 import sys
 import threading
@@ -172,3 +174,15 @@ def test_a_brief_run_on_the_callers_thread_gives_the_table_of_any_other(monkeypa
     expected = study.run(workers=2).table
     monkeypatch.setattr("threading.Thread", None)
     assert study.run().table.equals(expected)
+
+
+@pytest.mark.parametrize("out", [None, "out"])
+def test_a_pickled_result_needs_none_of_its_files(out):
+    changes = {"agents": 50, "replicates": 3, "steps": 4, "record": {"history": True, "agents": True}}
+    result = bnsoc.Study.load("flu", changes).run(out=out, batch_size=2)
+    pickled, history = pickle.dumps(result), result.history()
+    shutil.rmtree("out", ignore_errors=True)
+    back = pickle.loads(pickled)
+    same(back, result.study.run())
+    pd.testing.assert_frame_equal(back.history(), history)
+    assert "<h2" in back.report()

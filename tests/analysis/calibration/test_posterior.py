@@ -1,6 +1,7 @@
 """The posterior against exact ones, and as the uncertainty of a study."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -186,3 +187,9 @@ def test_a_posterior_that_is_missing_damaged_or_too_small_is_refused(calibrated,
     assert refusal(bnsoc.Study.load, calibrated).startswith(f"moved/fit/posterior.csv:3: {RATE} is '0.7', and must be")
     write("moved/fit/posterior.json", "[1, 2")
     assert refusal(bnsoc.Study.load, calibrated).startswith("moved/fit/posterior.json: the file is damaged")
+
+
+def test_a_calibration_can_be_pickled(confounded):
+    back = pickle.loads(pickle.dumps(found := confounded[1]))
+    pd.testing.assert_frame_equal(back.study.run().table, found.study.run().table)
+    assert back.report() == found.report()
