@@ -11,17 +11,20 @@ import pandas as pd
 from bnsoc.api.study import Study
 from bnsoc.core.names import nearest
 from bnsoc.core.parameters import Parameters
+from bnsoc.graphs import File, Gamma
+from bnsoc.graphs.influence import Influence
 from bnsoc.simulation.by_run import BY_RUN
 from bnsoc.simulation.recording import simulate
 from bnsoc.simulation.rule import METHODS, is_rule, vouches
+from bnsoc.studies.spec import StudySpec
 from bnsoc.studies.staging import staged
 
 
 def check_rule(rule: Any, **study: Any) -> None:
     """Raise AssertionError where `rule` breaks what the simulator relies on.
 
-    The keywords are a study's. By default there are 12 agents, 6 steps and 4 replicates, and the graph that the
-    rule's `over` names is well mixed.
+    The keywords are a study's. By default there are 6 steps, 4 replicates and, unless a survey or a graph says, 12
+    agents; and the graph that the rule's `over` names is well mixed.
 
     Args:
         rule: The rule, with its parameters.
@@ -40,8 +43,9 @@ def check_rule(rule: Any, **study: Any) -> None:
         "seed": 1,
         "graphs": {over: {"kind": "random"}} if isinstance(over, str) else {},
     }
-    size = {} if "survey" in study else {"agents": 12}
-    plain = Study(**{**size, **defaults, **study}, rule=rule)
+    design = StudySpec(**defaults | study, rule=rule)
+    is_sized = design.survey or any(isinstance(graph, Influence | Gamma | File) for graph in design.graphs.values())
+    plain = Study(**({} if is_sized else {"agents": 12}) | defaults | study, rule=rule)
     parameters, generators = repr(copy.deepcopy(vars(rule))), _global_generators()
     table = plain.run(workers=1).table
     _require(_global_generators() == generators, "the rule used a global random generator: draw from `rng`")

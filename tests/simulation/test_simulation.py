@@ -104,6 +104,11 @@ def test_the_contract_test_finds_faults(fault, message):
         bnsoc.check_rule(Walk(fault=fault))
 
 
+def test_the_contract_test_takes_its_agents_from_a_given_graph():
+    with pytest.raises(AssertionError, match="the batch"):
+        bnsoc.check_rule(Walk(fault="mixes runs"), graphs={"g": bnsoc.graphs.Gamma(matrix=np.ones((5, 5)))})
+
+
 def test_a_measure_of_the_wrong_shape_is_named():
     assert "'place' must be numbers of shape" in refusal(bnsoc.Study(agents=5, rule=Walk(fault="shape"), steps=1).run)
 
