@@ -37,7 +37,7 @@ def check_rule(rule: Any, **study: Any) -> None:
             name.startswith("_") or not close or vouches(rule, close), f"nothing calls {name}: did you mean {close}?"
         )
     over = getattr(rule, "over", None)
-    defaults = {
+    defaults: dict[str, Any] = {
         "steps": 6,
         "replicates": 4,
         "seed": 1,

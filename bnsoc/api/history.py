@@ -27,7 +27,7 @@ from bnsoc.runs.folder import FORECAST, REPORT, ResultsFolder
 from bnsoc.runs.ledger import MANIFEST
 from bnsoc.runs.manifest import manifest_of
 from bnsoc.studies.draws import MAX_DRAWS, Uncertainty
-from bnsoc.studies.writing import study_files
+from bnsoc.studies.writing import study_files, study_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,4 +190,5 @@ def _with_network(study: Study, network: Network) -> Study:
 
 def _files(study: Study, network: Network, cases: Mapping[str, Any], out: str | Path) -> dict[str, str | bytes]:
     own = {path.as_posix(): text for path, text in project_files(network, Path(), cases).items()}
-    return {**study_files(study, Path(out), {network: next(iter(own))}), **own}
+    files = study_files(study, Path(out, study_name(study)), {network: Path(out, next(iter(own)))})
+    return {path.relative_to(out).as_posix(): content for path, content in files.items()} | own

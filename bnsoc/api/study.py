@@ -8,7 +8,9 @@ from typing import Any
 from bnsoc.api.result import Result
 from bnsoc.api.saving import save_result, study_folder
 from bnsoc.core.display import Displayable
+from bnsoc.core.errors import BnsocError
 from bnsoc.core.progress import Progress
+from bnsoc.files.disk import write_files
 from bnsoc.files.sources import describe_sources
 from bnsoc.runs.folder import ResultsFolder
 from bnsoc.runs.runner import run_study
@@ -38,6 +40,23 @@ class Study(ResolvedStudy, Displayable):
     def bindings(self) -> list[str]:
         """Which files the study took, and what it bound to which node, in words."""
         return [*describe_sources(self.inputs.file, self.inputs.hashes), *super().bindings()]
+
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write a file that `Study.load` and the commands read as this study.
+
+        Networks, DataFrames, graphs and a posterior that were given in Python go in a folder beside it. Files that the
+        study read stay where they are, and a rule of your own is named by its kind.
+
+        Args:
+            path: Ends in .yaml.
+            force: Replace files that are already there.
+        """
+        from bnsoc.studies.writing import study_files
+
+        if (path := Path(path)).suffix.lower() not in (".yaml", ".yml"):
+            raise BnsocError(f"a study is saved in a file that ends in .yaml, not as {path}")
+        files = study_files(self, path, {})
+        write_files({one: data for one, data in files.items() if not one.is_file() or one.read_bytes() != data}, force)
 
     def run(
         self,

@@ -56,6 +56,8 @@ def save(network: Network, path: str | Path, force: bool = False) -> None:
         path: Where; its ending names the format.
         force: Replace a file that is already there.
     """
+    if not isinstance(network, Network):
+        raise BnsocError(f"this saves a Network, not a {type(network).__name__}. A study has its own `save`")
     path = Path(path)
     write_files({path: _format(path, path.suffix.lower(), WRITERS, "write").write(network)}, force)
 

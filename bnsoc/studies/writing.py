@@ -1,4 +1,4 @@
-"""Write a study into another folder, so that it runs from there."""
+"""Write a study as a file that runs from where it is put."""
 
 import os
 import re
@@ -18,10 +18,15 @@ from bnsoc.core.parameters import Parameters, kind_of
 from bnsoc.files.bundled import ROOT, is_bundled, locate_file
 from bnsoc.files.copying import with_credits
 from bnsoc.files.formats import yaml_writer
+from bnsoc.graphs.influence import Influence
 from bnsoc.simulation.rule import is_rule
+from bnsoc.studies.draws import Posterior
+from bnsoc.studies.posterior import DRAWS_FILE, ORIGIN_FILE, origin_text
 from bnsoc.studies.resolution import ResolvedStudy
 
-_FILE_KEY = re.compile(r"(policies\..+\.|sweep\.)?(survey|survey\.path|graphs\..+\.path|rule\.network)")
+_FILE_KEY = re.compile(
+    r"(policies\..+\.|sweep\.)?(survey|survey\.path|graphs\..+\.path|rule(\.model)?\.network)|uncertainty\.posterior"
+)
 _SURVEY_TABLE = re.compile(r"(policies\..+\.|sweep\.)?survey\.table")
 
 
@@ -29,24 +34,24 @@ def study_name(study: ResolvedStudy) -> str:
     return f"studies/{study.inputs.file.stem if study.inputs.file else 'study'}.yaml"
 
 
-def study_files(study: ResolvedStudy, folder: Path, networks: Mapping[Network, str]) -> dict[str, str | bytes]:
-    """By their names within `folder`, where `networks` are written already.
+def study_files(study: ResolvedStudy, path: Path, networks: Mapping[Network, Path]) -> dict[Path, str | bytes]:
+    """The study at `path`, and a file for each of its objects but `networks`, which are written already.
 
     The user's own files stay where they are, so that no survey is passed on unawares. Bundled ones are copied.
     """
-    writer = _Writer(study, Path(os.path.realpath(folder)) / "studies", dict(networks))
+    writer = _Writer(study, path, dict(networks))
     document = writer.plain(study.spec.written, "", None)
     text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110, default_flow_style=None)
-    return {study_name(study): text, **writer.files}
+    return {path: text, **writer.files}
 
 
 class _Writer:
-    def __init__(self, study: ResolvedStudy, home: Path, networks: dict[Network, str]) -> None:
-        self.inputs, self.home, self.networks = study.inputs, home, networks
-        self.files: dict[str, str | bytes] = {}
+    def __init__(self, study: ResolvedStudy, path: Path, networks: dict[Network, Path]) -> None:
+        self.inputs, self.path, self.networks = study.inputs, path, networks
+        self.files: dict[Path, str | bytes] = {}
 
     def plain(self, value: Any, key: str, place: Place | None) -> Any:
-        if isinstance(value, Parameters):
+        if isinstance(value, Parameters) and not isinstance(value, Posterior):
             has_kind = "kind" in type(value).model_fields or is_rule(value)
             return ({"kind": kind_of(type(value))} if has_kind else {}) | self.plain(value.written, key, place)
         if isinstance(value, Mapping):
@@ -57,6 +62,8 @@ class _Writer:
                     written = str(name)[:-5] + "path" if _SURVEY_TABLE.fullmatch(own) else str(name)
                     entries[written] = self.plain(inner, own, locate(value, name))
             return entries
+        if isinstance(value, np.ndarray) and value.ndim > 1 and "cpts" in key.split("."):
+            raise BnsocError(f"{key} is an array, and a file names its rows: nest them by the parents' states")
         if isinstance(value, list | tuple | range | np.ndarray):
             items = value.tolist() if isinstance(value, np.ndarray) else value
             return [self.plain(inner, key, locate(value, number) or place) for number, inner in enumerate(items)]
@@ -71,25 +78,51 @@ class _Writer:
             path = locate_file(written, "networks", self.inputs.folder_of(written, place)).resolve()
             if is_bundled(path):
                 return f"bundled/{path.stem}"
+        elif key.endswith("posterior"):
+            draws = Path(written) if Path(written).name == DRAWS_FILE else Path(written, DRAWS_FILE)
+            path = self.inputs.path(draws, place).resolve().parent
         elif is_bundled(path := self.inputs.path(Path(written), place).resolve()):
-            self.files |= {one.relative_to(ROOT).as_posix(): one.read_bytes() for one in with_credits(path)}
-            path = self.home.parent / path.relative_to(ROOT)
-        return Path(os.path.relpath(path, self.home) if path.drive == self.home.drive else path).as_posix()
+            home = ROOT / "studies"
+            self.files |= {self.path.parent / one.relative_to(home): one.read_bytes() for one in with_credits(path)}
+            return path.relative_to(home).as_posix()
+        return self._from_here(path)
 
-    def _object(self, value: Any, key: str) -> str:
+    def _from_here(self, path: Path) -> str:
+        path, home = Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(self.path.parent))
+        return Path(os.path.relpath(path, home) if path.drive == home.drive else path).as_posix()
+
+    def _own_file(self, name: str, content: str | bytes) -> Path:
+        path = self.path.with_name(f"{self.path.stem}_files") / name.format(len(self.files) + 1)
+        self.files[path] = content
+        return path
+
+    def _object(self, value: Any, key: str) -> Any:
         """What a study holds in Python alone."""
         if isinstance(value, type):
             return kind_of(value)
         if isinstance(value, Network):
             if value not in self.networks:
-                self.networks[value] = f"studies/networks/{len(self.networks)}.yaml"
-                self.files[self.networks[value]] = yaml_writer.write(value)
-            return Path(os.path.relpath(self.networks[value], "studies")).as_posix()
+                self.networks[value] = self._own_file("network_{}.yaml", yaml_writer.write(value))
+            return self._from_here(self.networks[value])
         if isinstance(value, pd.DataFrame):
-            name = f"data/survey_{len(self.files) + 1}.parquet"
-            self.files[f"studies/{name}"] = value.astype("string").rename(columns=str).to_parquet(index=False)
-            return name
-        raise BnsocError(f"{key} is a Python object, which a study's file cannot hold: give a file, or leave `out` out")
+            table = value.astype("string").rename(columns=str).to_parquet(index=False)
+            return self._from_here(self._own_file("survey_{}.parquet", table))
+        if isinstance(value, Posterior):
+            self._own_file(ORIGIN_FILE, origin_text(value))
+            return self._from_here(self._own_file(DRAWS_FILE, value.table.to_csv(index=False)).parent)
+        if isinstance(value, Influence) and value.ids is not None:
+            return {"kind": "file", "path": self._from_here(self._own_file("graph_{}.graphml", _graphml(value)))}
+        if isinstance(value, Influence):
+            raise BnsocError(f"{key} has no ids, which a graph's file needs: give its kind, or a `graphs.Gamma`")
+        raise BnsocError(f"{key} holds a {type(value).__name__}, which a study's file cannot")
+
+
+def _graphml(graph: Influence) -> str:
+    """Unlike a list of ties, it keeps the order of the agents, and those who have none."""
+    import networkx as nx
+
+    ties = graph.to_networkx()
+    return "\n".join(nx.generate_graphml(ties.to_undirected() if graph.symmetric else ties))
 
 
 class _Dumper(yaml.SafeDumper):
