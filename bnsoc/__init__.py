@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from bnsoc.api.result import Result
     from bnsoc.api.study import Study
     from bnsoc.bayes.cpt import Cpt, Ladder, NoisyMax
-    from bnsoc.bayes.difference import diff
-    from bnsoc.bayes.fitting import fit
+    from bnsoc.bayes.difference import Difference, diff
+    from bnsoc.bayes.fitting import Fit, fit
     from bnsoc.bayes.network import Network, Part
     from bnsoc.bayes.node import Node
     from bnsoc.bayes.outputs import state_output
@@ -52,8 +52,8 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "bayes.cpt": "Cpt Ladder NoisyMax",
-    "bayes.difference": "diff",
-    "bayes.fitting": "fit",
+    "bayes.difference": "Difference diff",
+    "bayes.fitting": "Fit fit",
     "bayes.network": "Network Part",
     "bayes.node": "Node",
     "bayes.pooling": "Pool pool",
