@@ -210,6 +210,7 @@ def _together(drafts: Sequence[Draft], first_family: int) -> list[Variant]:
         for number, (draft, causes) in enumerate(zip(drafts, causes_of(drafts), strict=True))
     ]
     for variant in variants:  # only now is it known which traits are answers from before the study
-        if variant.network and variant.causes.reading(variant.network, variant.population.answered).earlier:
+        causes, network = variant.causes, variant.network
+        if network and (causes.assigned or causes.reading(network, variant.population.answered).earlier):
             variant.behaviour.check(variant.world())
     return variants

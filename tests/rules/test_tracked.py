@@ -384,3 +384,16 @@ def test_a_policy_without_a_causal_path_makes_no_difference_but_by_chance(seed):
     for measure in ("Tracked=yes", "Believed=yes"):
         difference = table.pivot_table(measure, "replicate", "policy", observed=True).eval("b - a")
         assert abs(difference.mean()) < 4 * difference.sem() + 1e-12
+
+
+def test_a_state_that_lasts_under_one_policy_alone_is_refused_and_each_way_out_gives_its_closed_form():
+    def ill(policy, **keys):
+        keys = {"agents": 40_000, "tracked": FALLS_ILL, "policies": {"base": {}, "more": policy}} | keys
+        return means(run(FRAIL, 20, **keys), "Ill=yes")[20]
+
+    half, usual = ({"shares": {"yes": share, "no": 1 - share}} for share in (0.5, 0.3))
+    assert "one state of Frail for good, while other policies draw it anew" in refusal(ill, {"traits.Frail": half})
+    for keys in ({"traits": {"Frail": usual}}, {"tracked": FALLS_ILL | {"Frail": {"start": "drawn", "keeps": YES_NO}}}):
+        assert_allclose(ill({"traits.Frail": half}, **keys), [ill_by_step_20(0.3), ill_by_step_20(0.5)], atol=0.008)
+    anew = [1 - (1 - 0.5 * share - 0.001 * (1 - share)) ** 20 for share in (0.3, 0.1)]
+    assert_allclose(ill({"cpts.Frail.table": [0.1, 0.9]}), anew, atol=0.008)

@@ -110,18 +110,33 @@ class Wiring:
                 yield f"for {root}, those who left {selection.name} blank do not count as {watched}"
         if self.tracked:
             yield f"each agent is in one state of: {listing(self.tracked)}"
-        moves, reading = self.moves(), self.world.causes.reading(self.world.network, self.world.population.answered)
-        bound = {*moves, *self.world.population.set_nodes, *self.world.population.answered} - (
-            reading.earlier - {*moves, *self.world.population.set_nodes, *self.moved_once()}
-        )
+        bound = self._bound()
         if free := [name for name, node in self.nodes.items() if not node.parents and name not in bound]:
             yield f"left at the prior: {listing(free)}"
-        above = beyond(
-            arcs_of(self.nodes, bound - {*self.tracked}),
-            self.tracked,
-        )
-        if fleeting := [name for name in self.nodes if name in above and name not in bound]:
+        if fleeting := self._fleeting():
             yield f"new at every step, though a tracked node lies below: {listing(fleeting)}"
+
+    def require_same_lasting(self) -> None:
+        """Who draws a state anew at each step meets every state in time, and that is no effect of a policy."""
+        assigned = self.world.causes.assigned
+        if assigned and (node := next((node for node in self._fleeting() if node in assigned), None)):
+            raise BnsocError(
+                f"this gives each agent one state of {node} for good, while other policies draw it anew at every step, "
+                f"so the tracked nodes below would differ even at equal shares. If {node} lasts, give the study that "
+                f"trait too, or track it; if not, let the policy change `cpts.{node}`",
+                assigned[node],
+            )
+
+    def _bound(self) -> set[str]:
+        """The nodes that are set or observed."""
+        population, moves = self.world.population, self.moves()
+        earlier = self.world.causes.reading(self.world.network, population.answered).earlier
+        return {*moves, *population.set_nodes, *self.moved_once(), *(set(population.answered) - earlier)}
+
+    def _fleeting(self) -> list[str]:
+        bound = self._bound()
+        above = beyond(arcs_of(self.nodes, bound - {*self.tracked}), self.tracked)
+        return [name for name in self.nodes if name in above and name not in bound]
 
     def _claim(self, key: str, name: str) -> str:
         candidates = [name for name, node in self.nodes.items() if not node.parents]
