@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnsoc.analysis.centring import centred
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.sensitivity import derivatives
 from bnsoc.core.arrays import Array, Floats, Ints
@@ -72,7 +73,7 @@ def policy_pair(study: ResolvedStudy, policy: str | None, against: str | None = 
         raise BnsocError(f"sensitivity needs {rival} and {policy} to use a network")
     kept = {"by": None, "agents": False, "history": False, "snapshot_replicates": 0}
     return [
-        replace(one, uncertain=None, dials={}, recording=replace(one.recording, steps=[one.steps], **kept))  # type: ignore[arg-type]
+        replace(centred(one), recording=replace(one.recording, steps=[one.steps], **kept))  # type: ignore[arg-type]
         for one in pair
     ]
 

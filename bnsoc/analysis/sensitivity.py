@@ -54,7 +54,8 @@ def study_sensitivity(
     """The slopes of a policy's difference from the baseline, or from another policy.
 
     They are exact for the simulated runs where beliefs do not feed back, and otherwise central differences on shared
-    random numbers. Where the outcome has a `worth`, the choice flips where the net benefits are equal.
+    random numbers. Where the outcome has a `worth`, the choice flips where the net benefits are equal. Slopes are
+    taken at the centre of the study's uncertain parameters, or of its posterior.
 
     Args:
         study: A study with an `outcome`, two or more policies and no sweep.

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bnsoc
+from tests.analysis import offers
 from tests.bayes.written_cpts import LADDER, LEVELS, network
 from tests.support import with_key
 
@@ -141,3 +142,30 @@ def test_a_rival_that_changes_a_cpt_leaves_the_world_before_the_study_alone():
     found = bnsoc.study_sensitivity(study(0.5), "all", against="some")
     assert found.policies == ("some", "all")
     assert found.slopes["Seen"][0, 0] == pytest.approx((high - low) / 0.1) and high != low
+
+
+def test_a_row_that_holds_a_parameter_has_its_priors_mean_and_range():
+    key = "cpts.Buys.table.heard.yes"
+    study = offers.campaign({"uncertainty.parameters": {key: {"between": [0, 0.4], "best": 0.1}}})
+    found, prior = bnsoc.study_sensitivity(study, "few"), stats.beta(2, 4, scale=0.4)
+    (row,) = found.rows_to_ask_about().query("row == 'Offer=heard'").itertuples()
+    assert found.value == pytest.approx(0.1 * (prior.mean() - 0.1), abs=3e-4)
+    assert row.doubt == pytest.approx(0.1 * prior.std(), rel=0.04) and row.flips
+
+
+def test_after_a_calibration_slopes_are_those_of_the_calibrated_model():
+    rate = "rule.messages.Offer.rate"
+    keys = {
+        "agents": 2000,
+        "rule.messages.Offer.seeds": 100,
+        "policies": {"few": {}, "none": {"rule.messages.Offer.seeds": 0}},
+    }
+    truth = offers.campaign(keys | {rate: 0.3, "cpts.Buys.table.heard.yes": 0.75, "replicates": 1, "seed": 7})
+    observed = truth.run().table.query("policy == 'few'")[["step", "Offer.reached", "Buys"]]
+    study = offers.campaign(keys | {"uncertainty.parameters": {rate: {"between": [0, 0.4]}}})
+    calibration = bnsoc.calibrate(study, observed)
+    found, entry = bnsoc.study_sensitivity(calibration.study), calibration.posterior["cpts.Buys.table.heard.yes"]
+    assert found.value == pytest.approx(calibration.study.run().compare()["difference"][1], rel=0.03)
+    assert abs(found.value) > 1.5 * abs(bnsoc.study_sensitivity(study).value)
+    (row,) = found.rows_to_ask_about().query("row == 'Offer=heard'").itertuples()
+    assert row.doubt == pytest.approx(abs(found.slopes["Buys"][0, 0]) * entry.std(ddof=0))
