@@ -39,19 +39,16 @@ def _network(
     uncertain = variant.uncertain
     assert uncertain
     parameters, _ = variant.cpt_numbers(values, policy_wins)
-    rows = uncertain.rows(network, variant.seed, draws, parameters, {})
-    chosen = {
-        node: np.array(cpt.held_rows, int) for node, cpt in set_by_run(network, len(draws), parameters, None).items()
-    }
-    if posterior := uncertain.uncertainty.posterior:
-        chosen |= {node: np.arange(rows[node].shape[1]) for node in posterior.centres.keys() & rows.keys()}
+    changed = set_by_run(network, len(draws), parameters, None)
+    drawn = {node: (cpt.rows, np.array(cpt.held_rows, int)) for node, cpt in changed.items()}
+    if (posterior := uncertain.uncertainty.posterior) and posterior.centres:
+        rows = uncertain.rows(network, variant.seed, draws, parameters, {})
+        drawn |= {node: (rows[node], np.arange(rows[node].shape[1])) for node in rows if node in posterior.centres}
+    if not drawn:
+        return network
     middles = [(key, (np.mean if key.row else np.median)(own), None) for key, own in parameters.items()]
     network = with_keys(network, middles)
-    tables = {
-        node: _as_drawn(written_cpt(network, node), rows[node], own).table()
-        for node, own in chosen.items()
-        if node in rows
-    }
+    tables = {node: _as_drawn(written_cpt(network, node), *own).table() for node, own in drawn.items()}
     nodes = {name: network.nodes[name].model_copy(update={"cpt": table}) for name, table in tables.items()}
     return network.with_nodes({**network.nodes, **nodes}, network.order)
 
