@@ -40,8 +40,9 @@ class LadderForm:
             position = (position[..., None] + part[..., None, :]).reshape(
                 *weights.shape[:-1], position.shape[-1] * len(rank)
             )
-        # Rounding lands a position that is on a row exactly there, so that the row's zeros stay zeros.
-        height = np.round(position / np.abs(weights).sum(axis=-1, keepdims=True) * (self.count - 1), 12)[..., None]
+        height = (position / np.abs(weights).sum(axis=-1, keepdims=True) * (self.count - 1))[..., None]
+        # A position that is on a row lands exactly there, so that the row's zeros stay zeros.
+        height = np.where(np.abs(height - height.round()) < 1e-12, height.round(), height)
         height = height.reshape((1,) * (rows.ndim - height.ndim) + height.shape)
         below = np.minimum(height.astype(int), self.count - 2)
         lower, upper = (np.take_along_axis(rows, below + step, axis=-2) for step in (0, 1))

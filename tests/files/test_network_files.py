@@ -170,6 +170,11 @@ def test_a_ladder_interpolates_and_a_table_overrides_single_rows(load):
     assert_allclose(load(wet=wet).tables["Wet"].probabilities[..., 0], [[1, 0.75], [0.25, 0.1]])
 
 
+def test_a_ladder_between_its_rows_is_exact_to_the_last_digits(load):
+    network = load(wet="ladder: {weights: {Rain: 2, Tap: 1}, rows: [[0.9, 0.1], [0.3, 0.7]]}")
+    assert_allclose(network.cpt("Wet")["wet"], [0.9, 0.7, 0.5, 0.3], rtol=1e-15)
+
+
 def test_noisy_max_is_the_strongest_of_independent_effects():
     leak, a, b1, b2 = np.random.default_rng(0).dirichlet(np.ones(3), 4).tolist()
     causes = {"A": {"y": a}, "B": {"two": b2, "one": b1}}
