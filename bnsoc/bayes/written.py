@@ -10,7 +10,7 @@ from bnsoc.bayes.assembly import table_of
 from bnsoc.bayes.compact import LadderForm, NoisyMaxForm
 from bnsoc.bayes.cpt import Cpt
 from bnsoc.bayes.network import Network
-from bnsoc.bayes.table import Written
+from bnsoc.bayes.table import Table, Written
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError, Place, Problem, Problems, notify
 from bnsoc.core.located import LocatedDict, LocatedList
@@ -66,7 +66,7 @@ def remarks(network: Network) -> Iterator[Problem]:
         if unstated := [name for name in leans_on(written) if name not in written.order]:
             orders = ", ".join(f"{name}: [{', '.join(family[name])}]" for name in unstated)
             mends.append(f"`order: {{{orders}}}`")
-        if mends:
+        if mends and (not written.place or written.place.file.lower().endswith((".yaml", ".yml"))):
             message = f"the CPT of {written.node} would change its meaning if the network's states were reordered"
             yield Problem(f"{message}: add {' and '.join(mends)}", written.place)
 
@@ -89,7 +89,7 @@ def as_document(written: Written) -> LocatedDict:
 
 
 def restored(network: Network, documents: Mapping[str, Any]) -> Network:
-    """The network with these CPTs as written, each only if it still makes the table that the network has."""
+    """The network with these CPTs as written, as far as they still make the tables that the network has."""
     nodes, outdated = dict(network.nodes), []
     for name, document in documents.items():
         node = network.nodes[name]
@@ -97,20 +97,32 @@ def restored(network: Network, documents: Mapping[str, Any]) -> Network:
             table = table_of(Cpt.model_validate(document), name, node.states, network.parent_states(name), Problems())
         except BnsocError:
             table = None
-        if (
-            table
-            and table.origin
-            and table.monotone == node.table.monotone
-            and np.allclose(table.probabilities, node.table.probabilities, rtol=1e-9, atol=1e-15)
-            and np.allclose(table.confidence, node.table.confidence, equal_nan=True)
-        ):
-            written = dataclasses.replace(table.origin, source=node.table.source, place=node.table.place)
+        if table and (written := _brought_up_to(table, node.table)):
+            written = dataclasses.replace(written, source=node.table.source, place=node.table.place)
             nodes[name] = node.model_copy(update={"cpt": written.table()})
         else:
             outdated.append(name)
     if outdated:
         notify("The tables of %s have changed since bnsoc wrote them, so each row now stands alone.", listing(outdated))
     return network.with_nodes(nodes, network.order)
+
+
+def _brought_up_to(old: Table, new: Table) -> Written | None:
+    """`old` as written, with the rows that differ in `new` as overrides of its form. None where that cannot say it."""
+    written = old.origin
+    moved = ~np.isclose(old.probabilities, new.probabilities, rtol=1e-9, atol=1e-15).all(axis=-1).ravel()
+    doubted = ~np.isclose(old.confidence, new.confidence, equal_nan=True).ravel()
+    if not written or old.monotone != new.monotone or (doubted & ~moved).any():
+        return None
+    if not moved.any():
+        return written
+    if not written.form or written.wiring or moved.all():
+        return None
+    cells = np.union1d(written.overridden, np.flatnonzero(moved))
+    rows = np.concatenate([written.rows[: written.form.count], new.probabilities.reshape(len(moved), -1)[cells]])
+    confidence = np.where(moved, new.confidence.ravel(), written.cell_confidence)
+    changes = {"cell_confidence": confidence, "form_confidence": written.confidence[: written.form.count]}
+    return dataclasses.replace(written, rows=rows, overridden=cells, places=None, **changes)
 
 
 def own_document(written: Written) -> LocatedDict:

@@ -211,13 +211,23 @@ def test_ladders_noisy_max_and_parts_come_back_as_written(compact, ending, caplo
         assert as_document(written_cpt(back, node)) == as_document(written_cpt(compact, node))
 
 
-def test_a_ladder_edited_in_the_workbook_takes_the_edit(compact, caplog):
+def test_a_ladder_edited_in_the_workbook_takes_the_edit(compact, caplog, cli):
     bnsoc.save(compact, "net.xlsx")
     book = openpyxl.load_workbook("net.xlsx")
     row = book["Wear"][book["Wear"].max_row]
     row[2].value, row[3].value = 0.25, 0.75
     book.save("net.xlsx")
-    assert bnsoc.load("net.xlsx").tables["Wear"].probabilities[-1, -1].tolist() == [0.25, 0.75]
+    read, before = bnsoc.load("net.xlsx"), compact.cpt("Wear").to_numpy()
+    assert_allclose(read.cpt("Wear"), [*before[:-1], [0.25, 0.75]])
+    assert not list(remarks(read)) and "have changed" not in caplog.text
+    cli("convert", "compact.yaml", "cpts/whole")
+    cli("convert", "net.xlsx", "cpts/whole", "--force")
+    found, imported = (written_cpt(one, "Wear") for one in (read, bnsoc.load("networks/whole.yaml")))
+    assert found.names == imported.names == ["ladder row 1", "ladder row 2", "Heat=mid, Dust=no"]
+    assert_allclose(found.confidence, imported.confidence)
+    book["Wear"].cell(book["Wear"].max_row - 1, 6).value = 77
+    book.save("net.xlsx")
+    assert written_cpt(bnsoc.load("net.xlsx"), "Wear").form is None
     assert "The tables of Wear have changed" in caplog.text
 
 
