@@ -105,7 +105,7 @@ def rescaled(rows: Floats) -> tuple[Floats, Bools, Bools]:
 
 def row_fault(row: Floats) -> str:
     fault = "has a negative number" if (row < 0).any() else f"sums to {row.sum():.6g}, not 1"
-    return f"{fault}: {shown(row)}" + ". Write percentages with %, as in 70%" * bool(abs(row.sum() - 100) <= 1)
+    return f"{fault}: {shown(row)}" + ". Write percentages with %, as in 70%" * bool(2 <= row.max() <= 100)
 
 
 def read_row(written: Any, states: Sequence[str]) -> Floats:

@@ -198,11 +198,17 @@ def verdict(result: Results) -> str:
         said = f"The policy {level[0]} has {extreme}."
     chance = leading_chance(study, comparison, level)
     if np.isnan(chance):
-        return f"{said}\nThere are too few runs to say how sure that is."
+        needed = "`replicates` must be 2" if enough_runs(study) else f"`draws` must be {MIN_TO_JUDGE}"
+        return f"{said}\nThere are too few runs to say how sure that is: {needed} or more."
     if len(level) == len(comparison):
         return said
     whose = "The chance that one of them is best" if len(level) > 1 else "Its chance of being best"
-    return f"{said}\n{whose} is {hedged_chance(chance, study.variants[0].replicates, comparison)}."
+    said += f"\n{whose} is {hedged_chance(chance, study.variants[0].replicates, comparison)}."
+    likeliest = comparison.iloc[comparison["p_best"].argmax()]
+    if round(likeliest["p_best"], 2) > round(chance, 2):
+        higher = chance_words(likeliest["p_best"])
+        said += f" That of {likeliest['policy']} is higher, {higher}, but it does less well on average."
+    return said
 
 
 def best_by_worth(result: Results) -> list[tuple[float, str]]:

@@ -69,6 +69,7 @@ def test_a_files_own_order_of_states(load):
     ("old", "new", "message"),
     [
         ("[0.9, 0.1]", "[0.9, 0.3]", "cpts/Wet.yaml:5: Wet given Tap=on, Rain=no sums to 1.2, not 1: [0.9, 0.3]"),
+        ("[0.9, 0.1]", "[90, 0.1]", "sums to 90.1, not 1: [90, 0.1]. Write percentages with %"),
         ("[0.9, 0.1]", "[1.1, -0.1]", "cpts/Wet.yaml:5: Wet given Tap=on, Rain=no has a negative number"),
         ("    no: [0.9, 0.1]\n", "", "cpts/Wet.yaml:3: Wet given Tap=on, Rain=no is missing"),
         ("no: [0.9, 0.1]", "yes: [0.9, 0.1]", "cpts/Wet.yaml:5: table.on.yes is given twice (first on line 4)"),

@@ -33,7 +33,7 @@ def test_a_sentence_says_what_is_counted_and_what_is_not(changes, counted, given
 def test_one_replicate_gives_no_chance_of_being_best(uncertainty):
     result = campaign({"replicates": 1, "uncertainty": uncertainty}).run()
     assert result.compare()["p_best"].isna().all()
-    assert "too few runs" in verdict(result)
+    assert verdict(result).endswith("too few runs to say how sure that is: `replicates` must be 2 or more.")
     assert ("no intervals" in what_is_counted(result.study)) == (uncertainty is None)
 
 
@@ -101,3 +101,11 @@ def test_what_no_chance_touches_has_no_interval_and_no_spread():
     assert "interval" not in " ".join(finding(result).details)
     spread = campaign({"agents": 1000, "uncertainty": {"draws": 5}}).run().spread()
     assert not spread[["sd_chance", "standard_error"]].any(axis=None) and spread["sd_cpts"].all()
+
+
+def test_a_policy_that_is_likelier_to_be_best_than_the_leader_is_named():
+    key = "cpts.Buys.table.unheard.yes"
+    priors = {"draws": 1000, "parameters": {key: {"between": [0.001, 1], "scale": "log"}}}
+    result = campaign({"policies": {"gamble": {}, "safe": {key: 0.1}}, "uncertainty": priors}).run()
+    assert result.compare()["p_best"].tolist() == pytest.approx([1 / 3, 2 / 3], abs=0.05)
+    assert verdict(result).startswith("The policy gamble") and "That of safe is higher" in verdict(result)

@@ -47,7 +47,7 @@ def require_prior(study: ResolvedStudy) -> None:
         raise study.spec.error(
             "uncertainty",
             "calibration needs a prior: name the unknown numbers under `uncertainty.parameters`, "
-            "or give CPT rows a confidence",
+            "or write `uncertainty: {}` to learn the CPT rows that have a confidence",
         )
     if uncertainty.posterior is not None:
         raise uncertainty.error("posterior", "calibration starts from the prior: give `parameters` in place of this")
