@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -57,7 +58,11 @@ def scenario_table(
         by, shown[by] = named_output(nodes, by)
     if not shown:
         raise BnsocError("name at least one output")
-    cases = encode(nodes, count, grid(sizes), evidence)
+    # To observe a root is to set it, which also has an answer where its prior rules the state out.
+    levers = [name for name in inputs if not nodes[name].parents and not nodes[name].table.probabilities.all()]
+    if levers:
+        notify("The prior of %s gives a state probability 0. Its rows show what setting it would do.", listing(levers))
+    cases = replace(encode(nodes, count, grid(sizes), evidence), cut=frozenset(levers))
     posteriors = network.posteriors(cases, tuple(dict.fromkeys(output.node for output in shown.values())), engine)
     columns = {name: pd.Categorical.from_codes(cases.observed[name], nodes[name].states) for name in (*inputs, *fixed)}
     results = {
@@ -66,9 +71,7 @@ def scenario_table(
     if empty := int(np.isnan(next(iter(results.values()))).sum()):
         if fixed and empty == count:
             raise network.impossible(encode(nodes, 1, {}, evidence), 0)
-        never = [name for name in sizes if not nodes[name].parents and not nodes[name].table.probabilities.all()]
-        cause = f" The prior of {listing(never)} gives a state probability 0." if never else ""
-        notify("%s of %s scenarios are impossible and were left empty.%s", f"{empty:,}", f"{count:,}", cause)
+        notify("%s of %s scenarios are impossible and were left empty.", f"{empty:,}", f"{count:,}")
     table = pd.DataFrame(columns | results, copy=False)
     if best is None and worst is None:
         if by is not None:

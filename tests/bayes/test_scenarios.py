@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import bnsoc
-from tests.support import ROOT, refusal
+from tests.support import ROOT, refusal, yes_no
 
 INPUTS = ["HAdv", "Ad", "Loc", "Ob", "SocEco"]
 
@@ -68,3 +68,10 @@ def test_impossible_scenarios_are_left_empty(caplog):
 def test_too_many_scenarios_are_refused():
     network = bnsoc.Network({f"N{number}": {"states": ["a", "b"]} for number in range(70)})
     assert "--vary" in refusal(network.scenarios)
+
+
+@pytest.mark.parametrize("engine", ["compiled", "pgmpy"])
+def test_an_input_that_is_off_by_default_has_its_rows(engine):
+    network = yes_no(Free=0, Keen=0.4, Buys=(["Free", "Keen"], [[0.9, 0.5], [0.3, 0.1]]))
+    assert network.scenarios(engine=engine)["Buys=yes"].tolist() == pytest.approx([0.9, 0.5, 0.3, 0.1])
+    assert network.scenarios({"Free": "yes"}, engine=engine)["Buys=yes"].tolist() == pytest.approx([0.9, 0.5])
