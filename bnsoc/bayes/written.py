@@ -121,7 +121,10 @@ def _brought_up_to(old: Table, new: Table) -> Written | None:
     cells = np.union1d(written.overridden, np.flatnonzero(moved))
     rows = np.concatenate([written.rows[: written.form.count], new.probabilities.reshape(len(moved), -1)[cells]])
     confidence = np.where(moved, new.confidence.ravel(), written.cell_confidence)
-    changes = {"cell_confidence": confidence, "form_confidence": written.confidence[: written.form.count]}
+    changes: dict[str, Any] = {
+        "cell_confidence": confidence,
+        "form_confidence": written.confidence[: written.form.count],
+    }
     return dataclasses.replace(written, rows=rows, overridden=cells, places=None, **changes)
 
 

@@ -85,7 +85,8 @@ def _update_node(change: Change, name: str, ours: CheckedNode, theirs: CheckedNo
         return
     moved = _filled(theirs) & ~_agree(old_cpt.probabilities, new_cpt.probabilities).all(axis=-1)
     doubted = ~np.isnan(new_cpt.table.confidence) & ~_agree(old_cpt.table.confidence, new_cpt.table.confidence)
-    if new_cpt.cpt.form != "table" and (_filled(theirs) | ~_filled(ours)).all() and (moved | doubted).any():
+    is_whole = (_filled(theirs) | ~_filled(ours)).all()
+    if new_cpt.cpt.form != "table" and is_whole and not _only_overrides(old_cpt, new_cpt, moved, doubted):
         _replace_cpt(change, name, ours, theirs)
         return
     _update_rows(change, name, old_cpt, new_cpt, moved, doubted)
@@ -97,6 +98,15 @@ def _update_node(change: Change, name: str, ours: CheckedNode, theirs: CheckedNo
             expand(change, cpt)
         cpt.put("order", copied(new_cpt.cpt.entry.get("order")))
         cpt.put("monotone", copied(new_cpt.cpt.entry.get("monotone")))
+
+
+def _only_overrides(old: CheckedCpt, new: CheckedCpt, moved: Bools, doubted: Bools) -> bool:
+    """Whether all that differs is in rows that override a form which both have."""
+    if not (moved | doubted).any():
+        return True
+    changed = (key for key in new.cpt.table_keys() if moved[new.position(key)])
+    is_alike = old.cpt.form == new.cpt.form and not moved.all() and not (doubted & ~moved).any()
+    return is_alike and all(map(new.cpt.is_written, changed))
 
 
 def _cells(checked: CheckedCpt, key: RowKey) -> list[str]:
