@@ -13,6 +13,7 @@ from bnsoc.bayes.network import Network
 from bnsoc.bayes.relevance import arcs_of, beyond
 from bnsoc.bayes.table import row_name, row_subject
 from bnsoc.bayes.uncertainty import require_confidence
+from bnsoc.bayes.written import in_own_orders
 from bnsoc.core.arrays import Floats, Ints
 from bnsoc.core.columns import weight_column, weights_in
 from bnsoc.core.errors import MAX_REPORTED, BnsocError, notify
@@ -142,7 +143,7 @@ def fit_encoded(
             continue  # a ladder that learnt nothing stays one, and is still drawn as its few rows
         source = f"{table.source} {updated_from}".strip() if touched else table.source
         updated = dataclasses.replace(table, confidence=np.asarray(worth[name] + observed[name]), source=source)
-        nodes[name] = network.nodes[name].model_copy(update={"cpt": updated})
+        nodes[name] = network.nodes[name].model_copy(update={"cpt": in_own_orders(updated, network, name)})
     kept = {key: getattr(network, key) for key in ("name", "description", "inputs", "outputs")}
     return Fit(Network(nodes, **kept), counts, rounds, observed, total)
 

@@ -54,6 +54,15 @@ def leans_on(written: Written) -> list[str]:
     return [name for name, states in family.items() if name in names and len(states) > 1]
 
 
+def in_own_orders(table: Table, network: Network, node: str) -> Table:
+    """Other numbers for a node, nested as its CPT is, so that dotted keys keep their meaning."""
+    old = written_cpt(network, node)
+    if old.wiring or not (old.given or old.listed):
+        return table
+    written = table.written(node, old.states, old.parents)
+    return dataclasses.replace(written, given=old.given, listed=old.listed).table()
+
+
 def remarks(network: Network) -> Iterator[Problem]:
     """What the network leaves unsaid: roots without a CPT, and orders of states that a CPT relies on."""
     if roots := [node for node in network.nodes if written_cpt(network, node).is_default]:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -193,3 +194,13 @@ def test_a_bad_setting_is_refused_with_its_place(key, value, message):
     found = refusal(with_key, bnsoc.load("vaccine"), key, value, Place("study.yaml", 7))
     assert found.startswith(f"study.yaml:7: cannot set cpts.{key}: ")
     assert message in found
+
+
+def test_a_key_means_the_same_after_a_fit_and_after_saving():
+    one = network(parents=["B", "A"], y=["none", "mild", "bad"], table=PLAIN, confidence={"low": 3, "high": {"no": 7}})
+    fitted = bnsoc.fit(one, pd.DataFrame({"A": ["high"], "B": ["yes"], "Y": ["bad"]}), confidence=5).network
+    bnsoc.save(fitted, "fitted.yaml")
+    for version in (fitted, bnsoc.load("fitted.yaml")):
+        assert_allclose(table(with_key(version, "Y.table.low.no", [0.5, 0.3, 0.2]))[1, 2], [0.2, 0.3, 0.5])
+        assert_allclose(table(version)[0, 0], (5 * table(one)[0, 0] + [0, 0, 1]) / 6)
+        assert_allclose(version.tables["Y"].confidence, [[6, 5, 3], [7, 5, 3]])

@@ -15,6 +15,7 @@ from bnsoc.bayes.fitting import fit_encoded
 from bnsoc.bayes.information import with_learnt_confidence
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.table import Table, monotonicity_breaches, row_name
+from bnsoc.bayes.written import in_own_orders
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError, Place, Problem
 from bnsoc.core.names import counted, fold, listing
@@ -72,7 +73,7 @@ def learn(
     nodes = dict(before.nodes)
     for name in free:
         table, broken = _without_broken_promises(fitted, name)
-        nodes[name] = nodes[name].model_copy(update={"cpt": table})
+        nodes[name] = nodes[name].model_copy(update={"cpt": in_own_orders(table, before, name)})
         notes += [f"The fit breaks `monotone: {{{promise}}}` of {name}, so that is dropped." for promise in broken]
     if bearing.held:
         notes.append(f"The CPTs of {listing(bearing.held)} stay as they are, since they say what a trait means.")

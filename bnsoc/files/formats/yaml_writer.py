@@ -121,20 +121,25 @@ def _cpt(network: Network, name: str, cases: Mapping[str, Floats]) -> Iterator[s
     if document := compact_document(network, name):
         yield from _block(document)
         return
-    node, table, parents = network.nodes[name], network.tables[name], network.parent_states(name)
+    table, written = network.tables[name], written_cpt(network, name)
+    # Dotted keys go by the CPT's own orders, so those are kept.
+    parents = {parent: written.parents[parent] for parent in written.given or written.parents}
+    states, axes = written.listed or written.states, [*map(list(written.parents).index, parents)]
     if table.source:
         yield f"source: {scalar(table.source)}"
     if parents:
         yield f"given: {_list(parents)}"
-    yield f"states: {_list(node.states)}"
+    yield f"states: {_list(states)}"
     if table.monotone:
-        order = {**{parent: parents[parent] for parent in table.monotone}, name: node.states}
+        order = {**{parent: parents[parent] for parent in table.monotone}, name: written.states}
         yield from _block({"order": order, "monotone": table.monotone})
-    rows = [_numbers(row) for row in table.probabilities.reshape(-1, len(node.states)).tolist()]
+    numbers = table.probabilities.transpose([*axes, len(axes)])[..., [*map(written.states.index, states)]]
+    rows = [_numbers(row) for row in numbers.reshape(-1, len(states)).tolist()]
     if name in cases:
-        rows = [f"{row}  # {count:.6g} cases" for row, count in zip(rows, cases[name].ravel(), strict=True)]
+        counts = np.transpose(cases[name], axes).ravel()
+        rows = [f"{row}  # {count:.6g} cases" for row, count in zip(rows, counts, strict=True)]
     yield from _nested("table", parents, rows)
-    worth = ["" if np.isnan(value) else f"{value:.15g}" for value in table.confidence.ravel()]
+    worth = ["" if np.isnan(value) else f"{value:.15g}" for value in np.transpose(table.confidence, axes).ravel()]
     if any(worth):
         yield from _nested("confidence", parents if len(set(worth)) > 1 else {}, worth)
 
