@@ -56,7 +56,9 @@ class Study(ResolvedStudy, Displayable):
         if (path := Path(path)).suffix.lower() not in (".yaml", ".yml"):
             raise BnsocError(f"a study is saved in a file that ends in .yaml, not as {path}")
         files = study_files(self, path, {})
-        write_files({one: data for one, data in files.items() if not one.is_file() or one.read_bytes() != data}, force)
+        contents = {one: data.encode() if isinstance(data, str) else data for one, data in files.items()}
+        new = {one: data for one, data in contents.items() if not one.is_file() or one.read_bytes() != data}
+        write_files(new, force)
 
     def run(
         self,

@@ -137,10 +137,10 @@ class StudySpec(Design):
 def swept_labels(values: Sequence[Any]) -> list[Any]:
     """Python objects that print alike are told apart by their numbers in the list, from 1."""
     labels = list(map(swept_label, values))
-    counts = Counter(labels)
+    counts, numbers = Counter(labels), {id(value): number for number, value in enumerate(values, 1)}
     return [
-        f"{label} ({number})" if counts[label] > 1 and holds_object(value) else label
-        for number, (label, value) in enumerate(zip(labels, values, strict=True), 1)
+        f"{label} ({numbers[id(value)]})" if counts[label] > 1 and holds_object(value) else label
+        for label, value in zip(labels, values, strict=True)
     ]
 
 

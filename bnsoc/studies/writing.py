@@ -1,5 +1,6 @@
 """Write a study as a file that runs from where it is put."""
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping
@@ -27,6 +28,7 @@ from bnsoc.studies.resolution import ResolvedStudy
 _FILE_KEY = re.compile(
     r"(policies\..+\.|sweep\.)?(survey|survey\.path|graphs\..+\.path|rule(\.model)?\.network)|uncertainty\.posterior"
 )
+_NONE_COUNTS = ("policies", "survey", "graphs", "sweep", "cpts")
 _SURVEY_TABLE = re.compile(r"(policies\..+\.|sweep\.)?survey\.table")
 
 
@@ -55,23 +57,28 @@ class _Writer:
             has_kind = "kind" in type(value).model_fields or is_rule(value)
             return ({"kind": kind_of(type(value))} if has_kind else {}) | self.plain(value.written, key, place)
         if isinstance(value, Mapping):
-            entries = {}
-            for name, inner in value.items():
-                own = fold(dotted([key, name]))
-                if inner is not None or key.startswith(("policies", "survey", "graphs", "sweep")):
-                    written = str(name)[:-5] + "path" if _SURVEY_TABLE.fullmatch(own) else str(name)
-                    entries[written] = self.plain(inner, own, locate(value, name))
-            return entries
-        if isinstance(value, np.ndarray) and value.ndim > 1 and "cpts" in key.split("."):
+            return self._entries(value, key)
+        if isinstance(value, np.ndarray) and value.ndim > 1 and "cpts" in key.split(".") and not key.endswith(".rows"):
             raise BnsocError(f"{key} is an array, and a file names its rows: nest them by the parents' states")
         if isinstance(value, list | tuple | range | np.ndarray):
-            items = value.tolist() if isinstance(value, np.ndarray) else value
-            return [self.plain(inner, key, locate(value, number) or place) for number, inner in enumerate(items)]
+            items = (self.plain(inner, key, locate(value, number) or place) for number, inner in enumerate(value))
+            return ["null" if item is None else item for item in items]
         if isinstance(value, str | Path) and _FILE_KEY.fullmatch(key) and not clears(value):
             return self._reference(value, key, place)
         if value is None or isinstance(value, str | int | float | np.generic):
             return value if value is None else str(value)
         return self._object(value, key)
+
+    def _entries(self, mapping: Mapping[Any, Any], key: str) -> dict[str, Any]:
+        entries: dict[str, Any] = {}
+        for name, inner in mapping.items():
+            own = fold(dotted([key, name]))
+            written = str(name)[:-5] + "path" if _SURVEY_TABLE.fullmatch(own) else str(name)
+            if key == "sweep" and isinstance(inner, np.ndarray | pd.Series | pd.Index):
+                inner = list(inner)
+            if inner is not None or (key.startswith(_NONE_COUNTS) and written not in entries):
+                entries[written] = self.plain(inner, own, locate(mapping, name))
+        return entries
 
     def _reference(self, written: str | Path, key: str, place: Place | None) -> str:
         if key.endswith("network"):
@@ -91,8 +98,11 @@ class _Writer:
         path, home = Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(self.path.parent))
         return Path(os.path.relpath(path, home) if path.drive == home.drive else path).as_posix()
 
-    def _own_file(self, name: str, content: str | bytes) -> Path:
-        path = self.path.with_name(f"{self.path.stem}_files") / name.format(len(self.files) + 1)
+    def _own_file(self, name: str, content: str | bytes, mark: str | bytes | None = None) -> Path:
+        """Named by what it holds, so that it never takes the place of another which a study still reads."""
+        marked = mark or content
+        digest = hashlib.sha256(marked.encode() if isinstance(marked, str) else marked).hexdigest()[:10]
+        path = self.path.with_name(f"{self.path.stem}_files") / name.format(digest)
         self.files[path] = content
         return path
 
@@ -105,11 +115,13 @@ class _Writer:
                 self.networks[value] = self._own_file("network_{}.yaml", yaml_writer.write(value))
             return self._from_here(self.networks[value])
         if isinstance(value, pd.DataFrame):
-            table = value.astype("string").rename(columns=str).to_parquet(index=False)
+            texts = dict.fromkeys(value.select_dtypes(exclude="number").columns, "string")
+            table = value.astype(texts).rename(columns=str).to_parquet(index=False)
             return self._from_here(self._own_file("survey_{}.parquet", table))
         if isinstance(value, Posterior):
-            self._own_file(ORIGIN_FILE, origin_text(value))
-            return self._from_here(self._own_file(DRAWS_FILE, value.table.to_csv(index=False)).parent)
+            draws, origin = value.table.to_csv(index=False), origin_text(value)
+            self._own_file(f"posterior_{{}}/{ORIGIN_FILE}", origin, draws + origin)
+            return self._from_here(self._own_file(f"posterior_{{}}/{DRAWS_FILE}", draws, draws + origin).parent)
         if isinstance(value, Influence) and value.ids is not None:
             return {"kind": "file", "path": self._from_here(self._own_file("graph_{}.graphml", _graphml(value)))}
         if isinstance(value, Influence):

@@ -14,13 +14,13 @@ from tests.analysis.calibration.models import REACHED, curve
 from tests.support import files_here, refusal, yes_no
 
 
-def assert_saved_whole(study, monkeypatch):
-    study.save(path := Path("kept/study.yaml"))
+def assert_saved_whole(study, monkeypatch, force=False):
+    study.save(path := Path("kept/study.yaml"), force)
     path = path.resolve()
     monkeypatch.chdir(Path.cwd().parent)
     found, expected = (one.run().table for one in (bnsoc.Study.load(path), study))
-    measures = expected.select_dtypes("number").columns
-    pd.testing.assert_frame_equal(found[measures], expected[measures])
+    swept = list(study.sweep)
+    pd.testing.assert_frame_equal(found.drop(columns=swept), expected.drop(columns=swept))
 
 
 def spread(graph, **keys):
@@ -69,3 +69,27 @@ def test_nothing_is_replaced_unasked_and_what_a_file_cannot_hold_is_named():
     by_position = study.override({"cpts.Uptake.table": np.full((2, 2, 2), 0.5)})
     assert "a file names its rows" in refusal(by_position.save, "three.yaml")
     assert files_here() == before
+
+
+def test_saving_over_a_studys_own_file_keeps_the_files_that_it_still_reads(monkeypatch):
+    first, second = (graphs.from_networkx(nx.gnm_random_graph(30, 60, seed=seed)) for seed in (1, 2))
+    spread(first).save("kept/study.yaml")
+    changed = bnsoc.Study.load("kept/study.yaml").replace(policies={"old": {}, "new": {"graphs.g": second}})
+    assert_saved_whole(changed, monkeypatch, force=True)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"cpts.Uptake.confidence": None, "uncertainty": {"draws": 3}},
+        {"sweep": {"rule.messages.Rumour.shares_for": [None, 1], "cost": pd.Series([1.5, 2])}},
+        {"sweep": {"cpts.Access.table": np.array([[0.9, 0.1], [0.2, 0.8]])}},
+        {"cpts.Benefit.ladder.rows": np.array([[0.9, 0.1], [0.2, 0.8]])},
+        {
+            "survey": bnsoc.Survey(table=pd.DataFrame({"Trust": "low", "X": [1, 2, np.nan]}), path=None),
+            "record.by": "X",
+        },
+    ],
+)
+def test_values_that_python_writes_its_own_way(changes, monkeypatch):
+    assert_saved_whole(bnsoc.Study.load("vaccine", {"replicates": 2, "steps": 3} | changes), monkeypatch)
