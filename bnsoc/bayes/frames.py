@@ -10,6 +10,7 @@ from bnsoc.bayes.cases import Cases, Nodes, Settings, encode, encode_frame
 from bnsoc.core.arrays import Floats
 from bnsoc.core.columns import place_of_row
 from bnsoc.core.errors import BnsocError, ImpossibleEvidenceError, Place, notify
+from bnsoc.core.names import find, listing
 
 
 def cpt_frame(nodes: Nodes, name: str) -> pd.DataFrame:
@@ -23,9 +24,12 @@ def cpt_frame(nodes: Nodes, name: str) -> pd.DataFrame:
 def cpt_from_frame(nodes: Nodes, name: str, frame: pd.DataFrame) -> dict[str, Any]:
     """An edited `cpt_frame`, with all else that the node's CPT says."""
     labels, old = cpt_frame(nodes, name), nodes[name].table
-    if labels.index.nlevels > 1 and set(frame.index.names) == set(labels.index.names):
-        frame = frame.reorder_levels(labels.index.names)
-    elif isinstance(frame.index, pd.MultiIndex) and frame.index.nlevels == 1:
+    parents, named = list(nodes[name].parents), [find(level, nodes) for level in frame.index.names]
+    if len(parents) > 1 and sorted(map(str, named)) == sorted(parents):
+        frame = frame.reorder_levels([*map(named.index, parents)])
+    elif any(own and [own] != parents[at : at + 1] for at, own in enumerate(named)):
+        raise BnsocError(f"the rows of the table must be by {listing(parents) or 'no node'}, and its columns by {name}")
+    if isinstance(frame.index, pd.MultiIndex) and frame.index.nlevels == 1:
         frame = frame.set_axis(frame.index.get_level_values(0))
     if set(frame.index) != set(labels.index) or set(frame.columns) != set(labels.columns) or frame.size != labels.size:
         raise BnsocError(f"the table must have the rows and columns of `cpt({name!r})`")

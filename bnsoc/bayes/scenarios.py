@@ -59,7 +59,8 @@ def scenario_table(
     if not shown:
         raise BnsocError("name at least one output")
     # To observe a root is to set it, which also has an answer where its prior rules the state out.
-    levers = [name for name in inputs if not nodes[name].parents and not nodes[name].table.probabilities.all()]
+    roots = (name for name in (*sizes, *fixed) if not nodes[name].parents)
+    levers = [name for name in roots if not nodes[name].table.probabilities[fixed.get(name, ...)].all()]
     if levers:
         notify("The prior of %s gives a state probability 0. Its rows show what setting it would do.", listing(levers))
     cases = replace(encode(nodes, count, grid(sizes), evidence), cut=frozenset(levers))

@@ -75,3 +75,6 @@ def test_an_input_that_is_off_by_default_has_its_rows(engine):
     network = yes_no(Free=0, Keen=0.4, Buys=(["Free", "Keen"], [[0.9, 0.5], [0.3, 0.1]]))
     assert network.scenarios(engine=engine)["Buys=yes"].tolist() == pytest.approx([0.9, 0.5, 0.3, 0.1])
     assert network.scenarios({"Free": "yes"}, engine=engine)["Buys=yes"].tolist() == pytest.approx([0.9, 0.5])
+    assert network.scenarios({"Free": "yes"}, vary="Keen", engine=engine)["Buys=yes"].tolist() == pytest.approx(
+        [0.9, 0.5]
+    )

@@ -257,3 +257,5 @@ def test_a_crosstab_is_a_cpt_whatever_the_order_of_its_parents(parents):
     alike = cases[(cases[parents] == pd.Series(given)).all(axis=1)]
     row = tuple(given.values()) if len(given) > 1 else "yes"
     assert network.with_cpt("C", shares).cpt("C").loc[row, "no"] == pytest.approx((alike["C"] == "no").mean())
+    turned = pd.crosstab([cases[name] for name in ["C", *parents[1:]]], cases["A"], normalize="index")
+    assert "rows of the table must be by A" in refusal(network.with_cpt, "C", turned)
