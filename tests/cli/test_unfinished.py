@@ -7,6 +7,8 @@ import openpyxl
 import pytest
 
 import bnsoc
+from bnsoc.bayes.setting import with_keys
+from bnsoc.bayes.written import written_cpt
 from tests.support import assert_same_network, files_here, texts_here
 
 SKETCH = """
@@ -178,3 +180,21 @@ def test_outputs_that_a_network_file_states_are_taken_even_if_they_are_the_defau
     cli("convert", write("old.yaml", nodes + "outputs: [A, B]"), "cpts/pair")
     cli("convert", write("new.yaml", nodes + "outputs: [B]"), "cpts/pair", "--force")
     assert bnsoc.load("networks/pair.yaml").outputs == ("B",)
+
+
+@pytest.mark.parametrize(
+    ("node", "changes"),
+    [
+        ("Doctor", {"Doctor.table.mild.no": [0.3, 0.7], "Doctor.monotone": {"Cough": "same"}}),
+        ("Cough", {"Cough.noisy_max.confidence.leak": 50}),
+        ("Cough", {"Cough.noisy_max.confidence.leak": 50, "Cough.table": {"weak": {"no": "bad"}}}),
+    ],
+)
+def test_a_form_that_both_versions_have_is_kept_with_its_changes(cli, cough, node, changes):
+    new = with_keys(bnsoc.load(cough), [(key, value, None) for key, value in changes.items()])
+    bnsoc.save(new, "new.yaml")
+    cli("convert", "new.yaml", cough, "--force")
+    found, expected = (written_cpt(bnsoc.load(name), node) for name in (cough, "new.yaml"))
+    assert found.form and (found.names, found.monotone) == (expected.names, expected.monotone)
+    np.testing.assert_allclose(found.rows, expected.rows)
+    np.testing.assert_allclose(found.confidence, expected.confidence)

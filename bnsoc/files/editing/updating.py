@@ -9,6 +9,7 @@ import numpy as np
 
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.node import Node
+from bnsoc.bayes.table import Written
 from bnsoc.core.arrays import Bools
 from bnsoc.core.errors import BnsocError
 from bnsoc.files.editing.change import Change
@@ -102,11 +103,21 @@ def _update_node(change: Change, name: str, ours: CheckedNode, theirs: CheckedNo
 
 def _only_overrides(old: CheckedCpt, new: CheckedCpt, moved: Bools, doubted: Bools) -> bool:
     """Whether all that differs is in rows that override a form which both have."""
-    if not (moved | doubted).any():
-        return True
+    ours, theirs = old.table.origin, new.table.origin
+    if not (ours and theirs and ours.form and theirs.form and old.is_finished and new.is_finished):
+        return not (moved | doubted).any()
+    was, now = (one.confidence[: one.first_plain] for one in (ours, theirs))
+    if _form(ours) != _form(theirs):
+        return not (moved | doubted).any()
+    if not (np.isnan(now) | _agree(was, now)).all() or (doubted & ~moved).any():
+        return False
+    is_promised_anew = moved.any() and dict(theirs.monotone) not in ({}, dict(ours.monotone))
     changed = (key for key in new.cpt.table_keys() if moved[new.position(key)])
-    is_alike = old.cpt.form == new.cpt.form and not moved.all() and not (doubted & ~moved).any()
-    return is_alike and all(map(new.cpt.is_written, changed))
+    return not (moved.all() or is_promised_anew) and all(map(new.cpt.is_written, changed))
+
+
+def _form(written: Written) -> tuple[object, ...]:
+    return type(written.form), written.rows[: written.first_plain].round(12).tolist()
 
 
 def _cells(checked: CheckedCpt, key: RowKey) -> list[str]:
