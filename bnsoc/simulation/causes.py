@@ -11,7 +11,6 @@ from typing import NamedTuple
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.relevance import arcs_of, beyond, turned
 from bnsoc.core.cache import Cache
-from bnsoc.core.errors import Place
 
 Moves = Mapping[str, int | None]
 """The nodes that a rule sets, each with the position of its state before the study, or None if it followed its CPT."""
@@ -52,8 +51,6 @@ class Causes:
     """The baseline's network, where this policy has other CPTs."""
     other_model: bool = False
     """Whether this policy's network gives a node other states, and so shares no past with the baseline's."""
-    assigned: Mapping[str, Place | None] = field(default_factory=dict)
-    """The nodes of which some policy gives each agent its own state for good, with where it says so."""
     cache: Cache = field(default_factory=Cache)
 
     def reading(self, network: Network, answered: Collection[str], also_moved: Collection[str] = ()) -> Reading:

@@ -19,10 +19,11 @@ from bnsoc.studies.design import Design
 from bnsoc.studies.dials import CptDial, Dial, cpt_path, differences
 from bnsoc.studies.drafts import Draft, Drafting
 from bnsoc.studies.draws import Draws
+from bnsoc.studies.lasting import require_same_lasting
 from bnsoc.studies.moving import causes_of
 from bnsoc.studies.overrides import Change
 from bnsoc.studies.priors import Ends, owning_policies
-from bnsoc.studies.spec import swept_labels
+from bnsoc.studies.spec import StudySpec, swept_labels
 from bnsoc.studies.variants import Variant
 
 
@@ -81,7 +82,7 @@ class _Sweep:
             if sum(map(len, faults.values())) > MAX_PROBLEMS:
                 break
             if not faults:
-                families[positions] = _together(drafts, len(families) * len(drafts))
+                families[positions] = _together(self.spec, drafts, len(families) * len(drafts))
         if faults:
             raise BnsocError(self._with_policies(problem, set(names)) for problem, names in faults.items())
         uncertain, variants = self._draws([one for family in families.values() for one in family]), []
@@ -192,7 +193,7 @@ class _Sweep:
         return Problem(f"{problem.message} (in the policy {listing(sorted(policies))})", problem.place)
 
 
-def _together(drafts: Sequence[Draft], first_family: int) -> list[Variant]:
+def _together(spec: StudySpec, drafts: Sequence[Draft], first_family: int) -> list[Variant]:
     baseline = drafts[0]
 
     def is_idle(draft: Draft) -> bool:
@@ -210,7 +211,7 @@ def _together(drafts: Sequence[Draft], first_family: int) -> list[Variant]:
         for number, (draft, causes) in enumerate(zip(drafts, causes_of(drafts), strict=True))
     ]
     for variant in variants:  # only now is it known which traits are answers from before the study
-        causes, network = variant.causes, variant.network
-        if network and (causes.assigned or causes.reading(network, variant.population.answered).earlier):
+        if variant.network and variant.causes.reading(variant.network, variant.population.answered).earlier:
             variant.behaviour.check(variant.world())
+    require_same_lasting(variants, spec)
     return variants

@@ -16,14 +16,8 @@ from bnsoc.studies.drafts import Draft
 def causes_of(drafts: Sequence[Draft]) -> list[Causes]:
     """One for each policy, the baseline first. All read a trait alike, but for a root that only some of them set."""
     variants = [draft.variant for draft in drafts]
-    assigned = {
-        one.population.bindings[name].node: trait.place()
-        for one in variants
-        for name, (trait, _, _) in one.population.interventions.items()
-        if name in one.population.bindings and trait.chances.max() < 1
-    }
     if not any(variant.population.answered for variant in variants):
-        return [replace(variant.causes, assigned=assigned) if assigned else variant.causes for variant in variants]
+        return [variant.causes for variant in variants]
     moves = [variant.behaviour.moves(variant.world()) if variant.network else {} for variant in variants]
     rewritten = [_rewritten(draft) for draft in drafts]
     own = [
@@ -52,7 +46,6 @@ def causes_of(drafts: Sequence[Draft]) -> list[Causes]:
                 replaced=unanswered.union(moved, redrawn, dropped),
                 before={node: state for node, state in absent.items() if node in unanswered},
                 earlier=earlier,
-                assigned=assigned,
                 other_model=_is_other_model(draft),
             )
         )

@@ -392,7 +392,12 @@ def test_a_state_that_lasts_under_one_policy_alone_is_refused_and_each_way_out_g
         return means(run(FRAIL, 20, **keys), "Ill=yes")[20]
 
     half, usual = ({"shares": {"yes": share, "no": 1 - share}} for share in (0.5, 0.3))
-    assert "one state of Frail for good, while other policies draw it anew" in refusal(ill, {"traits.Frail": half})
+    survey = pd.DataFrame({"Frail": YES_NO})
+    for policy in ({"traits.Frail": half}, {"survey": survey}):
+        assert "one state of Frail under more, and draws it anew at every step under base" in refusal(ill, policy)
+    assert "one state of Frail under base" in refusal(ill, {"traits.Frail": None}, traits={"Frail": usual})
+    lever = ill({"traits.Frail": half}, cpts={"Frail.table": "no"})
+    assert_allclose(lever, [ill_by_step_20(0), ill_by_step_20(0.5)], atol=0.008)
     for keys in ({"traits": {"Frail": usual}}, {"tracked": FALLS_ILL | {"Frail": {"start": "drawn", "keeps": YES_NO}}}):
         assert_allclose(ill({"traits.Frail": half}, **keys), [ill_by_step_20(0.3), ill_by_step_20(0.5)], atol=0.008)
     anew = [1 - (1 - 0.5 * share - 0.001 * (1 - share)) ** 20 for share in (0.3, 0.1)]

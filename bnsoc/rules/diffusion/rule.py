@@ -139,7 +139,7 @@ class Diffusion(DiffusionKeys, Rule):
                     self.messages[key[1]].require_meaning_of_weights(world)
         if self.network is not None:
             with problems.gather():
-                Wiring(self, world).require_same_lasting()
+                Wiring(self, world)
         problems.raise_any()
 
     def explain(self, world: World) -> Iterator[str]:

@@ -110,22 +110,27 @@ class Wiring:
                 yield f"for {root}, those who left {selection.name} blank do not count as {watched}"
         if self.tracked:
             yield f"each agent is in one state of: {listing(self.tracked)}"
+        if started := [node for node in self.tracked if node in self.world.population.answered]:
+            yield f"tracked nodes that start as their traits say: {listing(started)}"
         bound = self._bound()
         if free := [name for name, node in self.nodes.items() if not node.parents and name not in bound]:
             yield f"left at the prior: {listing(free)}"
         if fleeting := self._fleeting():
             yield f"new at every step, though a tracked node lies below: {listing(fleeting)}"
 
-    def require_same_lasting(self) -> None:
-        """Who draws a state anew at each step meets every state in time, and that is no effect of a policy."""
-        assigned = self.world.causes.assigned
-        if assigned and (node := next((node for node in self._fleeting() if node in assigned), None)):
-            raise BnsocError(
-                f"this gives each agent one state of {node} for good, while other policies draw it anew at every step, "
-                f"so the tracked nodes below would differ even at equal shares. If {node} lasts, give the study that "
-                f"trait too, or track it; if not, let the policy change `cpts.{node}`",
-                assigned[node],
-            )
+    def lasting_differences(self) -> set[str]:
+        """The untracked nodes of which each agent has a state of its own, for good."""
+        population, bound = self.world.population, self._bound()
+        shared_out = (trait for trait in population.bindings if population.shares(trait).max() < 1)
+        return {population.bindings[trait].node for trait in shared_out} & bound - self.tracked.keys()
+
+    def drawn_anew(self) -> set[str]:
+        """The nodes above a tracked one whose states are left to chance at every step."""
+        fleeting, drawn = self._fleeting(), set[str]()
+        for name in (name for name in self.world.network.order if name in fleeting):
+            if self.nodes[name].table.probabilities.max(axis=-1).min() < 1 or drawn & {*self.nodes[name].parents}:
+                drawn.add(name)
+        return drawn
 
     def _bound(self) -> set[str]:
         """The nodes that are set or observed."""
