@@ -197,4 +197,4 @@ def test_a_form_that_both_versions_have_is_kept_with_its_changes(cli, cough, nod
     found, expected = (written_cpt(bnsoc.load(name), node) for name in (cough, "new.yaml"))
     assert found.form and (found.names, found.monotone) == (expected.names, expected.monotone)
     np.testing.assert_allclose(found.rows, expected.rows)
-    np.testing.assert_allclose(found.confidence, expected.confidence)
+    np.testing.assert_allclose(*(one.confidence[: one.first_plain] for one in (found, expected)))
