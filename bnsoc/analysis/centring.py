@@ -9,7 +9,7 @@ from bnsoc.bayes.network import Network
 from bnsoc.bayes.setting import set_by_run, with_keys
 from bnsoc.bayes.table import Written
 from bnsoc.bayes.written import written_cpt
-from bnsoc.core.arrays import Floats, Ints
+from bnsoc.core.arrays import Floats
 from bnsoc.core.cache import Cache
 from bnsoc.studies.dials import Dial
 from bnsoc.studies.variants import Variant
@@ -28,6 +28,10 @@ def centred(variant: Variant) -> Variant:
     for key, dial in variant.dials.items():
         if isinstance(dial, Dial) and uncertain.is_joint:  # it is at its prior's median already
             plain = plain.turned(dial._replace(rides=False), np.quantile(values[key], [0.5], method="inverted_cdf"))
+    if uncertain.is_joint and variant.reweights:
+        weights = (variant.population.weights_at(variant.seed, draw) for draw in uncertain.reweighting(draws))
+        learnt = sum((own / own.sum() for own in weights), np.zeros(1))
+        plain = replace(plain, population=replace(variant.population, drawn_by=learnt))
     present = variant.base_network and _network(variant, variant.base_network, values, draws, policy_wins=True)
     earlier = variant.causes.earlier and _network(variant, variant.causes.earlier, values, draws, policy_wins=False)
     return replace(plain, base_network=present, causes=replace(variant.causes, earlier=earlier, cache=Cache()))
@@ -40,25 +44,48 @@ def _network(
     assert uncertain
     parameters, _ = variant.cpt_numbers(values, policy_wins)
     changed = set_by_run(network, len(draws), parameters, None)
-    drawn = {node: (cpt.rows, np.array(cpt.held_rows, int)) for node, cpt in changed.items()}
+    drawn = {node: {row: cpt.rows[:, row] for row in cpt.held_rows} for node, cpt in changed.items()}
     if (posterior := uncertain.uncertainty.posterior) and posterior.centres:
-        rows = uncertain.rows(network, variant.seed, draws, parameters, {})
-        drawn |= {node: (rows[node], np.arange(rows[node].shape[1])) for node in rows if node in posterior.centres}
+        for node, rows in uncertain.rows(network, variant.seed, draws, parameters, {}).items():
+            varying = np.flatnonzero(np.ptp(rows, axis=0).any(axis=-1)) if node in posterior.centres else ()
+            drawn[node] = drawn.get(node, {}) | {int(row): rows[:, row] for row in varying}
     if not drawn:
         return network
     middles = [(key, (np.mean if key.row else np.median)(own), None) for key, own in parameters.items()]
     network = with_keys(network, middles)
-    tables = {node: _as_drawn(written_cpt(network, node), *own).table() for node, own in drawn.items()}
-    nodes = {name: network.nodes[name].model_copy(update={"cpt": table}) for name, table in tables.items()}
-    return network.with_nodes({**network.nodes, **nodes}, network.order)
+    nodes = dict(network.nodes)
+    for node, own in drawn.items():
+        made = {cell: changed[node].reset[cell] for cell in changed[node].held_cells} if node in changed else {}
+        if own or made:
+            written = _as_drawn(*_with_overrides(written_cpt(network, node), own, made))
+            nodes[node] = nodes[node].model_copy(update={"cpt": written.table()})
+    return network.with_nodes(nodes, network.order)
 
 
-def _as_drawn(written: Written, drawn: Floats, chosen: Ints) -> Written:
-    """Each chosen row gets the confidence at which a Dirichlet has the variance of its draws."""
-    chosen = chosen[np.ptp(drawn[:, chosen], axis=0).any(axis=-1)]
+def _with_overrides(
+    written: Written, rows: Mapping[int, Floats], cells: Mapping[int, Floats]
+) -> tuple[Written, dict[int, Floats]]:
+    """A row that a form makes becomes one of its own where it holds a parameter, so that it has a slope."""
+    if not cells:
+        return written, dict(rows)
+    grown = replace(
+        written,
+        rows=np.vstack([written.rows, *(written.reset[cell] for cell in cells)]),
+        overridden=np.append(written.overridden, list(cells)),
+        reset={cell: row for cell, row in written.reset.items() if cell not in cells},
+        places=None if written.places is None else np.append(written.places, [None] * len(cells)),
+        form_confidence=written.confidence[: written.first_plain],
+    )
+    return grown, {**rows, **dict(enumerate(cells.values(), len(written.rows)))}
+
+
+def _as_drawn(written: Written, drawn: Mapping[int, Floats]) -> Written:
+    """Each such row gets the mean of its draws, and the confidence at which a Dirichlet has their variance."""
     rows, confidence = written.rows.copy(), written.confidence.copy()
-    rows[chosen] = means = drawn[:, chosen].mean(axis=0)
-    confidence[chosen] = (means * (1 - means)).sum(axis=-1) / drawn[:, chosen].var(axis=0).sum(axis=-1) - 1
+    for row in (row for row, own in drawn.items() if np.ptp(own, axis=0).any()):
+        rows[row] = drawn[row].mean(axis=0)
+        confidence[row] = (rows[row] * (1 - rows[row])).sum() / drawn[row].var(axis=0).sum() - 1
     of_cells = written.cell_confidence.copy()
     of_cells[written.cells] = confidence[written.first_plain :]
-    return replace(written, rows=rows, cell_confidence=of_cells, form_confidence=confidence[: written.first_plain])
+    of_form = confidence[: written.first_plain]
+    return replace(written, rows=rows, cell_confidence=of_cells, form_confidence=of_form, drawn=drawn)

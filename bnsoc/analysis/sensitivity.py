@@ -8,7 +8,8 @@ import numpy as np
 
 from bnsoc.analysis.reruns import Tables, Workers, exact_derivatives, policy_pair, rerun_edited
 from bnsoc.analysis.residue import RESIDUE, zeroed
-from bnsoc.bayes.sensitivity import NEGLIGIBLE, Sensitivity
+from bnsoc.bayes.doubts import NEGLIGIBLE
+from bnsoc.bayes.sensitivity import Sensitivity
 from bnsoc.bayes.slopes import Source, direction, slopes_from, sources_of, standard_error, summarised
 from bnsoc.bayes.uncertainty import require_confidence
 from bnsoc.core.arrays import Floats

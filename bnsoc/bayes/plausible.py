@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnsoc.bayes.sensitivity import PLAUSIBLE
+from bnsoc.bayes.doubts import PLAUSIBLE
 from bnsoc.core.arrays import Floats
 from bnsoc.core.errors import BnsocError
 

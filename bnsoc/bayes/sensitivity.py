@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bnsoc.bayes.cases import Cases, Settings, encode
+from bnsoc.bayes.doubts import NEGLIGIBLE, row_doubts
 from bnsoc.bayes.network import Network
 from bnsoc.bayes.outputs import Output, named_output, outputs_of
 from bnsoc.bayes.slopes import Slopes, Source, slopes_from, sources_of, summarised
@@ -19,8 +20,6 @@ from bnsoc.core.errors import BnsocError
 from bnsoc.core.names import counted, listing
 
 ASSUMED_CONFIDENCE = 10.0
-PLAUSIBLE = (0.025, 0.975)
-NEGLIGIBLE = 1e-12
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -32,7 +31,7 @@ class Sensitivity(Displayable):
     output: str
     """What is followed, in words."""
     value: float
-    """The output, with the CPTs as written."""
+    """The output, at the numbers where the slopes are taken."""
     by_source: Sequence[Slopes]
     """The slopes as arrays; `table` is easier to read."""
     confidence: float | None = None
@@ -156,21 +155,8 @@ class Sensitivity(Displayable):
 
     @cached_property
     def _by_row(self) -> pd.DataFrame:
-        parts = []
-        for number, (source, means, errors) in enumerate(self.by_source):
-            rows, confidence = source.written.rows[source.numbers], self._confidence(source)
-            # What the output would gain, to first order, were the row certain of each state.
-            gains = means[source.numbers] * (1 - rows)
-            noise = np.zeros(rows.shape) if errors is None else errors[source.numbers] * (1 - rows)
-            spreads = [np.sqrt((rows * one**2).sum(axis=-1) / (confidence + 1)) for one in (gains, noise)]
-            possible = np.where(rows > 0, gains, 0)
-            ends = possible.min(axis=-1), possible.max(axis=-1)
-            parts.append(np.stack([np.full(len(rows), number), source.numbers, confidence, *spreads, *ends], axis=-1))
-        columns = ["source", "number", "confidence", "doubt", "doubt_error", "low", "high"]
-        doubts = pd.DataFrame(np.concatenate(parts), columns=columns).astype({"source": int, "number": int})
-        moved, changes = (doubts["doubt"] > NEGLIGIBLE).to_numpy(), np.zeros((2, len(doubts)))
-        changes[:, moved] = _plausible(*doubts.loc[moved, ["low", "high", "doubt"]].to_numpy().T)
-        low, high = self.value + changes
+        doubts = row_doubts(self.by_source, [self._confidence(one.source) for one in self.by_source])
+        low, high = self.value + doubts["low"], self.value + doubts["high"]
         doubts = doubts.assign(low=low, high=high, flips=(low < self.break_even) & (high > self.break_even))
         return doubts.drop(columns=["doubt_error"] * (self.value_error is None) + ["flips"] * (self.policies is None))
 
@@ -188,16 +174,6 @@ class Sensitivity(Displayable):
 def _row_label(source: Source, row: int) -> str:
     name = source.written.names[row]
     return f"{name} (in {source.policy})".strip() if source.policy else name
-
-
-def _plausible(least: Floats, most: Floats, deviation: Floats) -> Floats:
-    """(2, rows): the 95% range of a change with mean 0, as a beta between its extremes. Exact for two states."""
-    from scipy.special import betaincinv
-
-    span = most - least
-    mean = np.clip(-least / span, 1e-15, 1 - 1e-15)
-    cases = np.maximum(mean * (1 - mean) * (span / deviation) ** 2 - 1, 1e-9)
-    return least + span * betaincinv(mean * cases, (1 - mean) * cases, np.array(PLAUSIBLE)[:, None])
 
 
 def network_sensitivity(

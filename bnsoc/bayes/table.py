@@ -109,6 +109,8 @@ class Written:
     is_default: bool = False
     """A root that is uniform for want of a CPT."""
     wiring: Wiring | None = None
+    drawn: Mapping[int, Floats] = field(default_factory=dict)
+    """For sensitivity: the draws of the rows that a prior or a posterior gives, whose means are in `rows`."""
 
     @cached_property
     def shape(self) -> tuple[int, ...]:

@@ -10,8 +10,8 @@ from scipy import stats
 
 import bnsoc
 from tests.analysis import offers
-from tests.bayes.written_cpts import LADDER, LEVELS, network
-from tests.support import with_key
+from tests.bayes.written_cpts import LADDER, LEVELS, PLAIN, network
+from tests.support import with_key, yes_no
 
 
 def difference_after_editing(path, old, new, study, policy, changes):
@@ -169,3 +169,48 @@ def test_after_a_calibration_slopes_are_those_of_the_calibrated_model():
     assert abs(found.value) > 1.5 * abs(bnsoc.study_sensitivity(study).value)
     (row,) = found.rows_to_ask_about().query("row == 'Offer=heard'").itertuples()
     assert row.doubt == pytest.approx(abs(found.slopes["Buys"][0, 0]) * entry.std(ddof=0))
+
+
+def spread_of_the_difference(study):
+    return study.run().spread()["sd_cpts"][1]
+
+
+@pytest.mark.parametrize(
+    ("cpt", "key"),
+    [({"ladder": LADDER}, "cpts.Y.table.high.no.bad"), ({"table": PLAIN}, "cpts.Y.table.high.no.mild")],
+    ids=["in a row that a ladder makes", "one of three states"],
+)
+def test_the_doubt_of_a_parameter_is_the_spread_of_the_runs(cpt, key):
+    priors = {"draws": 4000, "parameters": {key: {"between": [0.05, 0.9]}}}
+    study = campaign(network(**cpt), steps=0, uncertainty=priors)
+    (row,) = bnsoc.study_sensitivity(study).rows_to_ask_about().itertuples()
+    assert row.row == "A=high, B=no" and row.doubt == pytest.approx(spread_of_the_difference(study), rel=0.01)
+    assert [row.low, row.high] == pytest.approx(
+        study.run().compare().loc[1, ["difference_low", "difference_high"]].tolist(), abs=0.02 * row.doubt
+    )
+
+
+@pytest.mark.parametrize("chance", [0.22, 0.05])
+def test_a_row_and_a_policys_numbers_for_it_are_one_doubt_as_in_the_runs(chance):
+    one = bnsoc.Network({"Y": {"states": ["bad", "good"], "cpt": {"table": [0.25, 0.75], "confidence": 50}}})
+    policies = {"usual": {}, "helped": {"cpts.Y.table.bad": chance}}
+    keys = {"outcome": {"measure": "Y=bad"}, "uncertainty": {"draws": 4000}, "replicates": 2}
+    study = bnsoc.Study(agents=2, steps=0, rule=bnsoc.Diffusion(network=one), policies=policies, **keys)
+    (row,) = bnsoc.study_sensitivity(study).rows_to_ask_about().itertuples()
+    assert not row.flips and row.doubt == pytest.approx(spread_of_the_difference(study), rel=0.25)
+
+
+def test_the_calibrated_weights_of_a_survey_count():
+    one = yes_no(Old=0.5, Told=0.5, Buys=(["Told", "Old"], [[1, 0], [0, 0]]), outputs=["Buys"])
+    study = bnsoc.Study(
+        agents=4000,
+        survey=pd.DataFrame({"Old": ["yes"] * 3 + ["no"] * 7}),
+        rule=bnsoc.Diffusion(network=one),
+        policies={"told": {"traits.Told": "yes"}, "untold": {"traits.Told": "no"}},
+        outcome={"measure": "Buys=yes"},
+        steps=0,
+        replicates=5,
+        uncertainty={},
+    )
+    calibrated = bnsoc.calibrate(study, pd.DataFrame({"step": [0], "Buys=yes": [0.5013]})).study
+    assert bnsoc.study_sensitivity(calibrated).value == pytest.approx(-0.5, abs=0.015)
