@@ -55,7 +55,7 @@ def _pair(doubts: pd.DataFrame, by_source: Sequence[Slopes]) -> None:
     """A row and a policy's numbers for it share their luck in a study's draws, so they are one doubt, the first's."""
     estimates = [one.written.wiring.estimate if one.written.wiring else one.node for one, _, _ in by_source]
     repeated = np.flatnonzero(pd.Series(estimates).duplicated(keep=False))
-    alike: dict[tuple[object, ...], list[tuple[int, Floats]]] = {}
+    alike: dict[tuple[str, str, tuple[str, ...], bool], list[tuple[int, Floats]]] = {}
     for row in doubts[doubts["source"].isin(repeated) & (doubts["doubt"] > NEGLIGIBLE)].itertuples():
         written, gains = by_source[row.source].source.written, _gains(by_source[row.source], row.number)
         if is_drawn := row.number in written.drawn:

@@ -77,7 +77,7 @@ def _sentences(study: ResolvedStudy, key: Key, value: Any, verb: str) -> Iterato
     elif items_of(value) == [] or entries_of(value) == {}:
         yield f"Leaves out {key.noun}"
     elif key.fits("cost") is not None:
-        yield f"Costs {value_words(value)}"
+        yield f"Costs {value_words(int(cost) if (cost := number_in(value)) and cost.is_integer() else value)}"
     else:
         yield f"{verb} {key.phrase} {'to' if verb == 'Sets' else 'at'} {_value(key, value)}"
 

@@ -11,6 +11,7 @@ from bnsoc.analysis.comparison import costs_of, frontier, is_unchanged, leaders
 from bnsoc.analysis.results import Results
 from bnsoc.bayes.uncertainty import moved_means
 from bnsoc.core.names import counted, listing
+from bnsoc.reports.cautions import cautions
 from bnsoc.reports.measure_words import capitalised, in_series, rounded
 from bnsoc.rules.diffusion import Diffusion
 from bnsoc.studies.drawn_graphs import Recipe
@@ -87,9 +88,10 @@ def what_is_counted(study: ResolvedStudy) -> str:
 
 
 def remarks(result: Results) -> list[str]:
-    """What a reader of the comparison should know: idle policies, unequal lengths, and seedings that fell short."""
+    """What a reader of the comparison should know: idle policies, likely slips, and seedings that fell short."""
     study = result.study
     said = _idle_policies(result) if study.spec.outcome and len(study.policy_names) > 1 else []
+    said += cautions(study)
     said += [f"{capitalised(line)}." for line in study.unequal_steps()]
     if (network := study.variants[0].network) and study.spec.uncertainty and not calibrated(study):
         said += [f"Note that {moved.message}." for moved in moved_means(network, study.spec.uncertainty.confidence)]
@@ -205,7 +207,7 @@ def verdict(result: Results) -> str:
     whose = "The chance that one of them is best" if len(level) > 1 else "Its chance of being best"
     said += f"\n{whose} is {hedged_chance(chance, study.variants[0].replicates, comparison)}."
     likeliest = comparison.iloc[comparison["p_best"].argmax()]
-    if round(likeliest["p_best"], 2) > round(chance, 2):
+    if likeliest["policy"] not in level and likeliest["p_best"] > chance + 0.01:
         higher = chance_words(likeliest["p_best"])
         said += f" That of {likeliest['policy']} is higher, {higher}, but it does less well on average."
     return said

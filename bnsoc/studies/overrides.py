@@ -30,8 +30,9 @@ def _with(data: Any, parts: list[str], above: list[Any], value: Any, place: Plac
     if not parts:
         return _relocated(value, dotted(above))
     if isinstance(data, list | tuple):
-        if not (parts[0].isdecimal() and len(parts[0]) < 10 and int(parts[0]) < len(data)):
-            raise BnsocError(f"{dotted(above)} is a list, whose items are numbered from 0 to {len(data) - 1}")
+        if not (parts[0].isdecimal() and len(parts[0]) < 10 and int(parts[0]) < len(data) + (len(parts) == 1)):
+            numbers = f"numbered from 0 to {len(data) - 1}; a whole item at {len(data)} is added to it"
+            raise BnsocError(f"{dotted(above)} is a list, whose items are {numbers}")
         items, index = LocatedList(locate(data), dotted(above)), int(parts[0])
         removed = len(parts) == 1 and clears(value)
         for position, item in enumerate(data):
@@ -40,6 +41,8 @@ def _with(data: Any, parts: list[str], above: list[Any], value: Any, place: Plac
             elif not removed:
                 changed = _with(item, parts[1:], [*above, index], value, place)
                 items.add(changed, locate(data, position) if parts[1:] else place)
+        if index == len(data) and not removed:
+            items.add(_relocated(value, dotted([*above, index])), place)
         return items
     entries = as_entries(data, dotted(above), place)
     names = {str(name): name for name in entries}

@@ -83,6 +83,7 @@ def test_a_baseline_is_told_by_the_defaults_that_the_others_change():
             "Sets the weight of 'Exposure to the campaign' on 'Sees a benefit' to 2.",
         ),
         ("cost", 12000, "Costs 12,000."),
+        ("cost", "300000", "Costs 300,000."),
         (
             "graphs.friends",
             bnsoc.graphs.SmallWorld(degree=4),

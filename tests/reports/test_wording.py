@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import bnsoc
 from bnsoc.reports.finding import finding
 from bnsoc.reports.forecast_section import held_in_words
 from bnsoc.reports.wording import remarks, verdict, what_is_counted
 from tests.analysis.offers import campaign
+from tests.support import yes_no
 
 RATE, SEEDS = "rule.messages.Offer.rate", "rule.messages.Offer.seeds"
 SURVEY = {"traits": None, "survey": {"table": pd.DataFrame({"Age": ["young", "old"] * 50})}}
@@ -109,3 +111,30 @@ def test_a_policy_that_is_likelier_to_be_best_than_the_leader_is_named():
     result = campaign({"policies": {"gamble": {}, "safe": {key: 0.1}}, "uncertainty": priors}).run()
     assert result.compare()["p_best"].tolist() == pytest.approx([1 / 3, 2 / 3], abs=0.05)
     assert verdict(result).startswith("The policy gamble") and "That of safe is higher" in verdict(result)
+
+
+def test_a_policy_that_drops_the_outbreak_is_named_and_can_add_to_it_instead():
+    jabs = {"state": "immune", "agents": "10%"}
+    policies = {
+        "none": {},
+        "replaced": {"rule.tracked.Health.seeds": [jabs]},
+        "added": {"rule.tracked.Health.seeds.1": jabs},
+        "held": {"traits.Health": {"shares": {"immune": 0.1, "well": 0.9}}},
+    }
+    result = bnsoc.Study.load("flu", {"agents": 200, "steps": 2, "replicates": 2, "policies": policies}).run()
+    starts = result.table.query("step == 0").groupby("policy", observed=True)[["Health=ill", "Health=immune"]].mean()
+    assert starts.to_numpy()[:3] == pytest.approx(np.array([[0.05, 0], [0, 0.1], [0.05, 0.1]]))
+    replaced, held = (line for line in remarks(result) if line.startswith("Under"))
+    assert "replaced, the study's seeding of Health as ill is replaced" in replaced and "Health.seeds.1" in replaced
+    assert "held, each agent is held in one state of Health at every step" in held
+
+
+@pytest.mark.parametrize(("supported", "is_said"), [(120, True), (44, False)])
+def test_a_baseline_that_a_policy_takes_far_from_the_survey_is_named(supported, is_said):
+    network = yes_no(Heavy=0.5, Support=(["Heavy"], [0.2, 0.2]), outputs=["Support"])
+    survey = pd.DataFrame({"Support": ["yes"] * supported + ["no"] * (200 - supported)})
+    policies = {"now": {}, "outreach": {"cpts.Support.table.yes.yes": 0.5}}
+    said = remarks(bnsoc.Study(survey=survey, rule=bnsoc.Diffusion(network=network), policies=policies, steps=0).run())
+    assert [line.partition(":")[0] for line in said] == [
+        "The traits have Support=yes for 60%, but the baseline for 20%"
+    ] * is_said
