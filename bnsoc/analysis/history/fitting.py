@@ -1,7 +1,7 @@
 """Update the CPTs from the cases of a replay."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from bnsoc.core.errors import BnsocError, Place, Problem
 from bnsoc.core.names import counted, fold, listing
 from bnsoc.core.progress import Progress
 from bnsoc.studies.spec import StudySpec
+from bnsoc.studies.variants import Variant
 
 
 class Learnt(NamedTuple):
@@ -62,7 +63,7 @@ def learn(
     bearing = Bearing(variant, minds, histories[0].timelines)
     notes = _about_people(spec, bearing, histories[0], seed)
     bearing.require_exact(spec)
-    notes += _about_steps(histories, variant.steps, until)
+    notes += [*_about_starts(variant, histories[0]), *_about_steps(histories, variant.steps, until)]
     tallies = cases_in(histories, bearing, until, lambda share: progress(share / 2))
     if not tallies:
         raise BnsocError("there are no cases to learn from: no agent was ever free to change", Place(histories[0].file))
@@ -127,6 +128,23 @@ def _starts_alike(bearing: Bearing, history: History) -> bool:
     return all(
         not np.ptp(starts[name]) or (starts[name] == one.starts).all() for name, one in history.timelines.items()
     )
+
+
+def _about_starts(variant: Variant, history: History) -> Iterator[str]:
+    """The fitted study keeps its own starts, so its baseline need not be what was observed."""
+    world = variant.world()
+    starts = variant.behaviour.states(variant.behaviour.start(world, world.streams()))
+    for name, timeline in history.timelines.items():
+        states = world.network.nodes[name].states
+        seen, own = (
+            np.bincount(one, minlength=len(states)) / world.agents for one in (timeline.starts, starts[name][0])
+        )
+        if (np.abs(seen - own) > 4 * np.sqrt(2 * own * (1 - own) / world.agents)).any():
+            shares = ", ".join(f"{state}: {share:.2%}" for state, share in zip(states, seen, strict=True))
+            yield (
+                f"The fitted study keeps its own start of {name}, which is not the history's. For a baseline that is "
+                f"like what was observed, give the survey a column {name}, or set `start: {{shares: {{{shares}}}}}`."
+            )
 
 
 def _about_steps(histories: Sequence[History], last: int, until: int) -> list[str]:

@@ -218,3 +218,15 @@ def test_a_forecast_past_the_end_of_the_record_observes_nothing():
     fit = fit_history(adoption(), wide(times), until=5, runs=50)
     assert fit.forecast["observed"].isna().tolist() == [False] * 6 + [True] * 3
     assert "The forecast is untested" in fit.report()
+
+
+def test_a_history_that_starts_otherwise_than_the_study_says_so(caplog):
+    times, _ = adopt(*village(200, 0), TRUTH, 8, np.random.default_rng(0))
+    fit_history(adoption(), wide(times))
+    assert "keeps its own start" not in caplog.text
+    times[:20] = 0
+    by_shares = {"Adopted": {"start": {"shares": {"yes": 0.1, "no": 0.9}}, "keeps": "yes"}}
+    fit_history(adoption(tracked=by_shares), wide(times))
+    assert "keeps its own start" not in caplog.text
+    fit_history(adoption(), wide(times))
+    assert "or set `start: {shares: {yes: 10.00%, no: 90.00%}}`" in caplog.text
