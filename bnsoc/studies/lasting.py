@@ -6,6 +6,7 @@ An agent who draws a state anew at each step meets every state in time, and that
 from collections.abc import Sequence
 
 from bnsoc.core.errors import BnsocError
+from bnsoc.studies.dials import CptDial
 from bnsoc.studies.spec import StudySpec
 from bnsoc.studies.variants import Variant
 
@@ -18,10 +19,11 @@ def require_same_lasting(variants: Sequence[Variant], spec: StudySpec) -> None:
     from bnsoc.rules.diffusion import Diffusion
     from bnsoc.rules.diffusion.wiring import Wiring
 
-    wirings = {one.policy: Wiring(one.rule, one.world()) for one in tracking if isinstance(one.rule, Diffusion)}
-    lasting = {node: policy for policy, wiring in wirings.items() for node in wiring.lasting_differences()}
-    for policy, wiring in wirings.items():
-        for node in sorted(wiring.drawn_anew() & lasting.keys()):
+    wirings = {one: Wiring(one.rule, one.world()) for one in tracking if isinstance(one.rule, Diffusion)}
+    lasting = {node: one.policy for one, wiring in wirings.items() for node in wiring.lasting_differences()}
+    for variant, wiring in wirings.items():
+        policy, varied = variant.policy, [dial.key.node for dial in variant.dials.values() if isinstance(dial, CptDial)]
+        for node in sorted(wiring.drawn_anew(varied) & lasting.keys()):
             raise BnsocError(
                 f"each agent keeps one state of {node} under {lasting[node]}, and draws it anew at every step under "
                 f"{policy}, so the tracked nodes below would differ even at equal shares. If {node} lasts, give every "

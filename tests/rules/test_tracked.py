@@ -400,5 +400,7 @@ def test_a_state_that_lasts_under_one_policy_alone_is_refused_and_each_way_out_g
     assert_allclose(lever, [ill_by_step_20(0), ill_by_step_20(0.5)], atol=0.008)
     for keys in ({"traits": {"Frail": usual}}, {"tracked": FALLS_ILL | {"Frail": {"start": "drawn", "keeps": YES_NO}}}):
         assert_allclose(ill({"traits.Frail": half}, **keys), [ill_by_step_20(0.3), ill_by_step_20(0.5)], atol=0.008)
+    swept = {"cpts": {"Frail.table": [0, 1]}, "sweep": {"cpts.Frail.table.yes": [0, 0.3]}}
+    assert "one state of Frail under more" in refusal(ill, {"traits.Frail": half}, **swept)
     anew = [1 - (1 - 0.5 * share - 0.001 * (1 - share)) ** 20 for share in (0.3, 0.1)]
     assert_allclose(ill({"cpts.Frail.table": [0.1, 0.9]}), anew, atol=0.008)

@@ -1,6 +1,6 @@
 """A diffusion rule's names, resolved against the network and the study."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from bnsoc.bayes.assembly import state_positions
@@ -119,16 +119,18 @@ class Wiring:
             yield f"new at every step, though a tracked node lies below: {listing(fleeting)}"
 
     def lasting_differences(self) -> set[str]:
-        """The untracked nodes of which each agent has a state of its own, for good."""
+        """The nodes of which a trait gives each agent a state of its own, for good."""
         population, bound = self.world.population, self._bound()
         shared_out = (trait for trait in population.bindings if population.shares(trait).max() < 1)
-        return {population.bindings[trait].node for trait in shared_out} & bound - self.tracked.keys()
+        starts = self.tracked.keys() - population.set_nodes
+        return {population.bindings[trait].node for trait in shared_out} & (bound - starts)
 
-    def drawn_anew(self) -> set[str]:
-        """The nodes above a tracked one whose states are left to chance at every step."""
+    def drawn_anew(self, varied: Collection[str]) -> set[str]:
+        """The nodes above a tracked one that are left to chance at every step. The CPTs of `varied` may do so."""
         fleeting, drawn = self._fleeting(), set[str]()
         for name in (name for name in self.world.network.order if name in fleeting):
-            if self.nodes[name].table.probabilities.max(axis=-1).min() < 1 or drawn & {*self.nodes[name].parents}:
+            node = self.nodes[name]
+            if name in varied or node.table.probabilities.max(axis=-1).min() < 1 or drawn & {*node.parents}:
                 drawn.add(name)
         return drawn
 
