@@ -29,10 +29,13 @@ def overridden(data: Any, key: str, value: Any, place: Place | None) -> LocatedD
 def _with(data: Any, parts: list[str], above: list[Any], value: Any, place: Place | None) -> Any:
     if not parts:
         return _relocated(value, dotted(above))
+    if parts[0].isdecimal() and list(map(fold, above[-1:])) == ["seeds"] and not isinstance(data, list | tuple):
+        data = [] if data is None else [data]  # one seeding stands for a list of it
     if isinstance(data, list | tuple):
-        if not (parts[0].isdecimal() and len(parts[0]) < 10 and int(parts[0]) < len(data) + (len(parts) == 1)):
-            numbers = f"numbered from 0 to {len(data) - 1}; a whole item at {len(data)} is added to it"
-            raise BnsocError(f"{dotted(above)} is a list, whose items are {numbers}")
+        may_add = len(parts) == 1 and not clears(value)
+        if not (parts[0].isdecimal() and len(parts[0]) < 10 and int(parts[0]) < len(data) + may_add):
+            has = f"a list, whose items are numbered from 0 to {len(data) - 1}" if data else "an empty list"
+            raise BnsocError(f"{dotted(above)} is {has}; a whole item at {len(data)} is added to it")
         items, index = LocatedList(locate(data), dotted(above)), int(parts[0])
         removed = len(parts) == 1 and clears(value)
         for position, item in enumerate(data):
@@ -41,7 +44,7 @@ def _with(data: Any, parts: list[str], above: list[Any], value: Any, place: Plac
             elif not removed:
                 changed = _with(item, parts[1:], [*above, index], value, place)
                 items.add(changed, locate(data, position) if parts[1:] else place)
-        if index == len(data) and not removed:
+        if index == len(data):
             items.add(_relocated(value, dotted([*above, index])), place)
         return items
     entries = as_entries(data, dotted(above), place)

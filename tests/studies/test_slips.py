@@ -109,3 +109,15 @@ def test_a_study_named_as_bundled_takes_the_bundled_network():
     own, bundled = (bnsoc.Study.load(name).variants[0].network for name in ("gene_meme", "bundled/gene_meme"))
     assert own.cpt("Loc").iloc[0, 0] == 1
     assert bundled.cpt("Loc").equals(shipped.cpt("Loc"))
+
+
+TWO = {"state": "yes", "agents": 2}
+
+
+@pytest.mark.parametrize(("seeds", "number"), [(None, 0), ([], 0), (TWO, 1), ([TWO], 1)])
+def test_the_next_number_adds_a_seeding_and_removes_none(seeds, number):
+    study = bnsoc.Study.load("flu", {"policies": None, "rule.tracked.Jab.seeds": seeds})
+    key = f"rule.tracked.Jab.seeds.{number}"
+    added = study.override({key: {"state": "yes", "agents": 7}})
+    assert [one.agents for one in added.rule.tracked["Jab"].seeds] == [2] * number + [7]
+    assert f"a whole item at {number} is added" in refusal(study.override, {key: None})
