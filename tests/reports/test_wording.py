@@ -138,3 +138,27 @@ def test_a_baseline_that_a_policy_takes_far_from_the_survey_is_named(supported, 
     assert [line.partition(":")[0] for line in said] == [
         "The traits have Support=yes for 60%, but the baseline for 20%"
     ] * is_said
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"uncertainty": {"draws": 5, "parameters": {"cpts.Support.table.no.yes": {"between": [0.55, 0.65]}}}},
+        {
+            "cpts.Support.table.no": [0.6, 0.4],
+            "policies": {"all": {"traits.Heavy": "yes"}, "none": {"traits.Heavy": "no"}},
+        },
+    ],
+    ids=["a prior that fits the answers", "a first policy that moves the node"],
+)
+def test_a_gap_that_is_not_the_networks_is_not_blamed_on_it(changes):
+    network = yes_no(Heavy=0, Support=(["Heavy"], [0.2, 0.2]), outputs=["Support"])
+    survey = pd.DataFrame({"Support": ["yes"] * 120 + ["no"] * 80})
+    policies = {"now": {}, "outreach": {"cpts.Support.table.yes.yes": 0.5}}
+    study = bnsoc.Study(survey=survey, rule=bnsoc.Diffusion(network=network), policies=policies, steps=0)
+    assert remarks(study.run()) and not remarks(study.override(changes).run())
+
+
+def test_a_sweep_of_the_outbreak_is_no_policy_that_drops_it():
+    keys = {"agents": 100, "steps": 1, "replicates": 2, "sweep": {"rule.tracked.Health.seeds.0.agents": [0, 10]}}
+    assert not any("replaced" in line for line in remarks(bnsoc.Study.load("flu", keys).run()))
