@@ -1,6 +1,7 @@
 """How far each written row's uncertainty moves an output, to first order."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,24 @@ from bnsoc.core.arrays import Floats, Ints
 PLAUSIBLE = (0.025, 0.975)
 NEGLIGIBLE = 1e-12
 _NORMAL_ENDS = np.array([-1.959964, 1.959964])
+MAX_SAMPLED, SAMPLES = 12, 2000
+"""So many pairs of rows, those of most doubt, get their ranges from so many draws. The rest are taken as normal."""
+_MOVED = ["doubt", "doubt_error", "low", "high"]
+
+
+class _Row(NamedTuple):
+    position: int
+    chances: Floats
+    confidence: float
+    gains: Floats
+    changes: Floats | None
+    """Of the output, at each draw of a prior or a posterior."""
 
 
 def row_doubts(by_source: Sequence[Slopes], confidences: Sequence[Floats]) -> pd.DataFrame:
     """For each row, the standard deviation that it gives the output, and the changes `low` and `high` at its ends."""
     parts = [_of_source(number, *own) for number, own in enumerate(zip(by_source, confidences, strict=True))]
-    columns = ["source", "number", "confidence", "doubt", "doubt_error", "low", "high"]
+    columns = ["source", "number", "confidence", *_MOVED]
     doubts = pd.DataFrame(np.concatenate(parts), columns=columns).astype({"source": int, "number": int})
     _pair(doubts, by_source)
     return doubts
@@ -55,19 +68,40 @@ def _pair(doubts: pd.DataFrame, by_source: Sequence[Slopes]) -> None:
     """A row and a policy's numbers for it share their luck in a study's draws, so they are one doubt, the first's."""
     estimates = [one.written.wiring.estimate if one.written.wiring else one.node for one, _, _ in by_source]
     repeated = np.flatnonzero(pd.Series(estimates).duplicated(keep=False))
-    alike: dict[tuple[str, str, tuple[str, ...], bool], list[tuple[int, Floats]]] = {}
+    alike: dict[object, list[_Row]] = {}
     for row in doubts[doubts["source"].isin(repeated) & (doubts["doubt"] > NEGLIGIBLE)].itertuples():
         written, gains = by_source[row.source].source.written, _gains(by_source[row.source], row.number)
-        if is_drawn := row.number in written.drawn:
-            by_luck = (written.drawn[row.number] - written.rows[row.number]) @ gains
-        else:  # each state has its own luck, and moves the row by about the root of its chance
-            by_luck = gains * np.sqrt(written.rows[row.number] / (row.confidence + 1))
-        key = estimates[row.source], written.names[row.number], written.states, is_drawn
-        alike.setdefault(key, []).append((row.Index, by_luck))
-    for (*_, is_drawn), members in ((key, own) for key, own in alike.items() if len(own) > 1):
-        (first, *others), changes = [row for row, _ in members], np.sum([own for _, own in members], axis=0)
-        doubt = changes.std() if is_drawn else np.linalg.norm(changes)
-        ends = np.quantile(changes, PLAUSIBLE) if is_drawn else doubt * _NORMAL_ENDS
-        error = np.linalg.norm(doubts.loc[[first, *others], "doubt_error"])
-        doubts.loc[first, ["doubt", "doubt_error", "low", "high"]] = doubt, error, *ends
-        doubts.loc[others, ["doubt", "doubt_error", "low", "high"]] = 0.0
+        drawn, order = written.drawn.get(row.number), np.argsort(written.states)
+        key = estimates[row.source], frozenset(written.names[row.number].split(", ")), frozenset(written.states)
+        changes = None if drawn is None else (drawn - written.rows[row.number]) @ gains
+        own = _Row(row.Index, written.rows[row.number][order], row.confidence, gains[order], changes)
+        alike.setdefault((key, drawn is None), []).append(own)
+    groups = sorted((rows for rows in alike.values() if len(rows) > 1), key=_joint_doubt, reverse=True)
+    numbers = doubts[_MOVED].to_numpy(copy=True)
+    for rank, rows in enumerate(groups):
+        positions = [row.position for row in rows]
+        if rank < MAX_SAMPLED or rows[0].changes is not None:
+            changes = np.sum([_sampled(row) if row.changes is None else row.changes for row in rows], axis=0)
+            doubt, ends = changes.std(), np.quantile(changes, PLAUSIBLE)
+        else:
+            ends = (doubt := _joint_doubt(rows)) * _NORMAL_ENDS
+        error = np.linalg.norm(numbers[positions, 1])
+        numbers[positions] = 0
+        numbers[positions[0]] = doubt, error, *ends
+    doubts[_MOVED] = numbers
+
+
+def _joint_doubt(rows: Sequence[_Row]) -> float:
+    """Each state has its own luck, and moves a row by about the root of its chance."""
+    if rows[0].changes is not None:
+        return 0.0
+    return float(np.linalg.norm(sum(row.gains * np.sqrt(row.chances / (row.confidence + 1)) for row in rows)))
+
+
+def _sampled(row: _Row) -> Floats:
+    """The output's changes over draws of the row that are made as a study's are, from the same luck for every row."""
+    from scipy.special import gammaincinv
+
+    possible, luck = row.chances > 0, np.random.default_rng(0).random((SAMPLES, len(row.chances)))
+    gammas = np.maximum(gammaincinv(row.confidence * row.chances[possible], luck[:, possible]), 1e-300)
+    return (gammas / gammas.sum(axis=1, keepdims=True) - row.chances[possible]) @ row.gains[possible]

@@ -190,14 +190,16 @@ def test_the_doubt_of_a_parameter_is_the_spread_of_the_runs(cpt, key):
     )
 
 
-@pytest.mark.parametrize("chance", [0.22, 0.05])
+@pytest.mark.parametrize("chance", [0.22, 0.02])
 def test_a_row_and_a_policys_numbers_for_it_are_one_doubt_as_in_the_runs(chance):
-    one = bnsoc.Network({"Y": {"states": ["bad", "good"], "cpt": {"table": [0.25, 0.75], "confidence": 50}}})
+    one = bnsoc.Network({"Y": {"states": ["bad", "good"], "cpt": {"table": [0.25, 0.75], "confidence": 10}}})
     policies = {"usual": {}, "helped": {"cpts.Y.table.bad": chance}}
     keys = {"outcome": {"measure": "Y=bad"}, "uncertainty": {"draws": 4000}, "replicates": 2}
     study = bnsoc.Study(agents=2, steps=0, rule=bnsoc.Diffusion(network=one), policies=policies, **keys)
     (row,) = bnsoc.study_sensitivity(study).rows_to_ask_about().itertuples()
-    assert not row.flips and row.doubt == pytest.approx(spread_of_the_difference(study), rel=0.25)
+    ends = study.run().compare().loc[1, ["difference_low", "difference_high"]].tolist()
+    assert not row.flips and row.doubt == pytest.approx(spread_of_the_difference(study), rel=0.06)
+    assert [row.low, row.high] == pytest.approx(ends, abs=0.25 * row.doubt)
 
 
 def test_the_calibrated_weights_of_a_survey_count():
