@@ -141,7 +141,7 @@ def fit_encoded(
         table, touched = fitted.tables[name], counts[name].any() and name in informed
         if not touched and not np.isnan(network.tables[name].confidence).any():
             continue  # a ladder that learnt nothing stays one, and is still drawn as its few rows
-        source = f"{table.source} {updated_from}".strip() if touched else table.source
+        source = f"{table.source.strip().removesuffix('.')}. {updated_from}".lstrip(". ") if touched else table.source
         updated = dataclasses.replace(table, confidence=np.asarray(worth[name] + observed[name]), source=source)
         nodes[name] = network.nodes[name].model_copy(update={"cpt": in_own_orders(updated, network, name)})
     kept = {key: getattr(network, key) for key in ("name", "description", "inputs", "outputs")}

@@ -10,7 +10,7 @@ import pandas as pd
 from bnsoc.analysis.history.bearing import Bearing
 from bnsoc.analysis.history.reading import Observation
 from bnsoc.analysis.history.replay import cases_in, recorded_people, replayed
-from bnsoc.analysis.history.timeline import History
+from bnsoc.analysis.history.timeline import History, certain_starts
 from bnsoc.bayes.fitting import fit_encoded
 from bnsoc.bayes.information import with_learnt_confidence
 from bnsoc.bayes.network import Network
@@ -21,7 +21,6 @@ from bnsoc.core.errors import BnsocError, Place, Problem
 from bnsoc.core.names import counted, fold, listing
 from bnsoc.core.progress import Progress
 from bnsoc.studies.spec import StudySpec
-from bnsoc.studies.variants import Variant
 
 
 class Learnt(NamedTuple):
@@ -63,7 +62,7 @@ def learn(
     bearing = Bearing(variant, minds, histories[0].timelines)
     notes = _about_people(spec, bearing, histories[0], seed)
     bearing.require_exact(spec)
-    notes += [*_about_starts(variant, histories[0]), *_about_steps(histories, variant.steps, until)]
+    notes += [*_about_starts(bearing, histories[0]), *_about_steps(histories, variant.steps, until)]
     tallies = cases_in(histories, bearing, until, lambda share: progress(share / 2))
     if not tallies:
         raise BnsocError("there are no cases to learn from: no agent was ever free to change", Place(histories[0].file))
@@ -75,7 +74,12 @@ def learn(
     for name in free:
         table, broken = _without_broken_promises(fitted, name)
         nodes[name] = nodes[name].model_copy(update={"cpt": in_own_orders(table, before, name)})
-        notes += [f"The fit breaks `monotone: {{{promise}}}` of {name}, so that is dropped." for promise in broken]
+        notes += [f"The fit breaks the `monotone` of {name} in {parent}, so that is dropped." for parent in broken]
+    if hidden := [name for name in free if name in bearing.hidden]:
+        notes.append(
+            f"The history does not show {listing(hidden)}, so it tells more of the fitted rows together than of each. "
+            "A study draws each apart, so its intervals will be too wide; `bnsoc calibrate` keeps them together."
+        )
     if bearing.held:
         notes.append(f"The CPTs of {listing(bearing.held)} stay as they are, since they say what a trait means.")
     if unshown := [track.name for track in minds.free if track.name not in bearing.shown]:
@@ -130,16 +134,18 @@ def _starts_alike(bearing: Bearing, history: History) -> bool:
     )
 
 
-def _about_starts(variant: Variant, history: History) -> Iterator[str]:
+def _about_starts(bearing: Bearing, history: History) -> Iterator[str]:
     """The fitted study keeps its own starts, so its baseline need not be what was observed."""
-    world = variant.world()
-    starts = variant.behaviour.states(variant.behaviour.start(world, world.streams()))
+    world, rule = bearing.variant.world(), bearing.variant.behaviour
+    starts = rule.states(rule.start(world, world.streams()))
     for name, timeline in history.timelines.items():
         states = world.network.nodes[name].states
         seen, own = (
             np.bincount(one, minlength=len(states)) / world.agents for one in (timeline.starts, starts[name][0])
         )
-        if (np.abs(seen - own) > 4 * np.sqrt(2 * own * (1 - own) / world.agents)).any():
+        variance = (seen + own) * (1 - (seen + own) / 2) / world.agents
+        is_certain = (certain_starts(bearing.wiring, name) == starts[name][0]).all()
+        if (np.abs(seen - own) > (0 if is_certain else 4 * np.sqrt(variance))).any():
             shares = ", ".join(f"{state}: {share:.2%}" for state, share in zip(states, seen, strict=True))
             yield (
                 f"The fitted study keeps its own start of {name}, which is not the history's. For a baseline that is "
@@ -173,5 +179,5 @@ def _without_broken_promises(network: Network, node: str) -> tuple[Table, list[s
         for parent, way in table.monotone.items()
         if not any(monotonicity_breaches(node, parents, dataclasses.replace(table, monotone={parent: way})))
     }
-    broken = [f"{parent}: {way}" for parent, way in table.monotone.items() if parent not in kept]
+    broken = [parent for parent in table.monotone if parent not in kept]
     return dataclasses.replace(table, monotone=kept) if broken else table, broken

@@ -104,7 +104,7 @@ def test_a_row_below_a_hidden_root_gets_a_confidence_that_covers_the_truth():
     assert 0.8 < np.sqrt(np.mean(np.square(errors))) < 1.2
 
 
-def test_a_hidden_node_that_two_tracked_nodes_share_is_summed_out_of_both_together():
+def test_a_hidden_node_that_two_tracked_nodes_share_is_summed_out_of_both_together(caplog):
     rng, (old, _) = np.random.default_rng(3), village(600, 3)
     keen = rng.random((8, 600)) < np.where(old, 0.2, 0.6)
     buys = np.vstack([np.zeros(600, bool), rng.random(keen.shape) < np.where(keen, 0.9, 0.1)])
@@ -127,6 +127,7 @@ def test_a_hidden_node_that_two_tracked_nodes_share_is_summed_out_of_both_togeth
     found = np.concatenate([fit.network.tables[name].probabilities[:, 0] for name in ("Keen", "Buys", "Joins")])
     np.testing.assert_allclose(found, best, atol=1e-4)
     assert fit.learnt.cases["Joins"].sum() == pytest.approx((~joins[:-1]).sum())
+    assert "does not show Keen" in caplog.text and "too wide" in caplog.text
 
 
 def test_the_share_among_peers_is_a_mixture():
@@ -172,7 +173,7 @@ def test_only_the_promise_that_the_fit_breaks_is_dropped(caplog):
     times, _ = adopt(*village(600, 6), np.array([[0.02, 0.1, 0.3], [0.1, 0.25, 0.5]]), 8, np.random.default_rng(6))
     nodes = adoption_nodes(monotone={"Old": "same", "Friends": "opposite"})
     network = fit_history(adoption(nodes), wide(times), out="out").network
-    assert "breaks `monotone: {Old: same}` of Adopted" in caplog.text
+    assert "breaks the `monotone` of Adopted in Old" in caplog.text
     for one in (network, bnsoc.load("out/networks/network.yaml")):
         assert one.tables["Adopted"].monotone == {"Friends": "opposite"} and not one.monotonicity_breaches()
 
