@@ -202,7 +202,7 @@ class Written:
     def table(self) -> Table:
         confidence, places = self.cell_confidence, self.places
         if self.form and not np.isnan(self.form_confidence).all():
-            own = _least(self.form_confidence, self._makes.T)
+            own = _least(np.where(self.implied[: self.form.count], np.nan, self.form_confidence), self._makes.T)
             confidence = np.where(np.isnan(own), confidence, own)
         if self.form and self.places is not None:
             places = np.full(len(confidence), None, object)

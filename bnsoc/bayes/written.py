@@ -120,8 +120,8 @@ def _brought_up_to(old: Table, new: Table) -> Written | None:
     """`old` as written, with the rows that differ in `new` as overrides of its form. None where that cannot say it."""
     written = old.origin
     moved = ~np.isclose(old.probabilities, new.probabilities, rtol=1e-9, atol=1e-15).all(axis=-1).ravel()
-    doubted = ~np.isclose(old.confidence, new.confidence, equal_nan=True).ravel()
-    if not written or old.monotone != new.monotone or (doubted & ~moved).any():
+    moved |= ~np.isclose(old.confidence, new.confidence, equal_nan=True).ravel()
+    if not written or old.monotone != new.monotone:
         return None
     if not moved.any():
         return written

@@ -74,7 +74,7 @@ def pool(
     merged, listed = edit(network, out), out / "disagreements.csv"
     if not force:
         refuse_to_overwrite(*merged.files, listed)
-    merged.save(force)
+    merged.save(force=force)
     with writing(listed) as file:
         write_csv([rows], file)
     for remark in remarks:

@@ -99,7 +99,7 @@ def _details(found: Sensitivity, words: MeasureWords, names: list[str], rows: pd
         return [f"It is now {words.amount(found.value, [10 * (top.high - top.low)] if top else [])}.{span}"]
     beside = [found.value - found.break_even]
     gap = words.change(found.value, beside) if found.value else "no different"
-    details = [f"With the numbers as written, {quoted(words.label)} is {gap} with {names[1]} than with {names[0]}."]
+    details = [f"With the present numbers, {quoted(words.label)} is {gap} with {names[1]} than with {names[0]}."]
     if found.break_even:
         details.append(f"Given what they cost, the two break even at {words.change(found.break_even, beside)}.")
     if top:

@@ -115,7 +115,8 @@ class _Writer:
                 self.networks[value] = self._own_file("network_{}.yaml", yaml_writer.write(value))
             return self._from_here(self.networks[value])
         if isinstance(value, pd.DataFrame):
-            texts = dict.fromkeys(value.select_dtypes(exclude="number").columns, "string")
+            numbers = [name for name, kind in value.dtypes.items() if kind.kind in "iuf" and "Sparse" not in str(kind)]
+            texts = {name: "string" for name in value.columns if name not in numbers}
             table = value.astype(texts).rename(columns=str).to_parquet(index=False)
             return self._from_here(self._own_file("survey_{}.parquet", table))
         if isinstance(value, Posterior):

@@ -61,6 +61,11 @@ def test_written_rows_have_names_places_and_confidence(write):
     assert written.implied.tolist() == [False, False, True, False]
 
 
+def test_a_cause_that_is_not_at_work_does_not_lower_a_rows_confidence():
+    one = network(noisy_max=NOISY | {"confidence": {"leak": 100, "causes": 15}})
+    assert one.tables["Y"].confidence.tolist() == [[15, 15], [15, 15], [15, 100]]
+
+
 def test_a_forms_row_takes_the_least_confidence_of_the_rows_that_it_makes():
     one = network(ladder=LADDER, table=OVERRIDE, confidence={"high": 40, "medium": {"yes": 20, "no": 3}})
     assert written_cpt(one, "Y").confidence.tolist() == [40, 20, 20, 3]

@@ -227,6 +227,12 @@ def test_a_ladder_edited_in_the_workbook_takes_the_edit(compact, caplog, cli):
     assert_allclose(found.confidence, imported.confidence)
     book["Wear"].cell(book["Wear"].max_row - 1, 6).value = 77
     book.save("net.xlsx")
+    cli("convert", "net.xlsx", "cpts/whole", "--force")
+    for name in ("net.xlsx", "networks/whole.yaml"):
+        assert written_cpt(bnsoc.load(name), "Wear").confidence.tolist() == [10, 30, 77, found.confidence[-1]]
+    for row in range(6):
+        book["Wear"].cell(book["Wear"].max_row - row, 6).value = 99
+    book.save("net.xlsx")
     assert written_cpt(bnsoc.load("net.xlsx"), "Wear").form is None
     assert "The tables of Wear have changed" in caplog.text
 

@@ -64,7 +64,7 @@ def convert(reference: str | Path, out: Path, force: bool) -> tuple[list[Path], 
             refuse_to_overwrite(path)
         source = source or edit(reference if is_native(locate_file(reference, "networks")) else network)
         if not path.exists():
-            return (edit(network) if source.origin.parts else source).moved_to(path).save(force), unfilled, ()
+            return (edit(network) if source.origin.parts else source).moved_to(path).save(force=force), unfilled, ()
         saved = open_file(path, path.absolute().parent.parent, lambda _: None)
         if any(find(name, saved.checked.nodes) for name in network.nodes):
             updated = saved.updated_from(source)

@@ -79,7 +79,7 @@ class EditableNetwork(StructureEdits, CptEdits):
         change.replace_cpt(node, entry)
         return self._edited(change)
 
-    def save(self, force: bool = False) -> list[Path]:
+    def save(self, *, force: bool = False) -> list[Path]:
         """Change the files in just what was edited, all or none. Returns those that were written or removed.
 
         Args:

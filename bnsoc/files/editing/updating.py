@@ -109,8 +109,9 @@ def _only_overrides(old: CheckedCpt, new: CheckedCpt, moved: Bools, doubted: Boo
     was, now = (one.confidence[: one.first_plain] for one in (ours, theirs))
     if _form(ours) != _form(theirs):
         return not (moved | doubted).any()
-    if not (np.isnan(now) | _agree(was, now)).all() or (doubted & ~moved).any():
+    if not (np.isnan(now) | _agree(was, now)).all():
         return False
+    moved = moved | doubted
     is_promised_anew = moved.any() and dict(theirs.monotone) not in ({}, dict(ours.monotone))
     changed = (key for key in new.cpt.table_keys() if moved[new.position(key)])
     return not (moved.all() or is_promised_anew) and all(map(new.cpt.is_written, changed))
@@ -131,8 +132,10 @@ def _update_rows(change: Change, name: str, old: CheckedCpt, new: CheckedCpt, mo
     if not (moved.any() or doubted.any() or begun):
         return
     cpt, worth = change.cpt(name), np.where(doubted, new.table.confidence, old.table.confidence)
-    if cpt.form != "table" and (moved.all() or (doubted & ~moved).any()):
+    if cpt.form != "table" and (moved | doubted).all():
         expand(change, cpt)
+    if cpt.form != "table":  # only a row of its own can have a confidence of its own
+        moved = moved | doubted
     for key in cpt.table_keys():
         if moved[at := old.position(key)] or key in begun:
             cpt.set_cells(key, _cells(new, key))

@@ -29,7 +29,8 @@ MAX_ROWS = 1_000_000
 MAX_LETTERS = 32_767
 _HELP = (
     "Each node has a sheet. Edit its P(...) cells; a Sum that is not 1 turns red. "
-    "Confidence is how many observed cases a row is worth; left empty, the row is exact."
+    "Confidence is how many observed cases a row is worth; left empty, the row is exact, "
+    "or keeps the confidence that it had if this workbook is taken back into CPT files."
 )
 
 
