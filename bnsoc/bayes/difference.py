@@ -19,9 +19,9 @@ class Difference(NamedTuple):
     """What `diff` found."""
 
     remarks: list[str]
-    """Changes other than to probabilities, and what could not be compared."""
+    """Changes other than to rows, and what could not be compared."""
     rows: pd.DataFrame
-    """Changed rows, the largest change first."""
+    """Rows whose numbers or `confidence` changed, the largest change first."""
     scenarios: pd.DataFrame
     """The scenarios that moved most."""
 
@@ -52,15 +52,20 @@ def diff(old: Network, new: Network, scenarios: int = 10) -> Difference:
             table = new.tables[name]
             was = _aligned(old.tables[name].probabilities, old, new, (*before.parents, name), (*after.parents, name))
             change = np.abs(table.probabilities - was).max(axis=-1)
-            for row in map(tuple, np.argwhere(change > UNCHANGED)):
-                numbers = shown(was[row]), shown(table.probabilities[row]), change[row]
-                records.append((name, row_name(new.parent_states(name), row), *numbers, str(table.place_of(row) or "")))
             worth = _aligned(old.tables[name].confidence, old, new, before.parents, after.parents)
-            if count := (~np.isclose(worth, table.confidence, equal_nan=True)).sum():
-                remarks.append(f"the confidence of {count} of the rows of {name} changed")
-    rows = pd.DataFrame(records, columns=["node", "row", "old", "new", "change", "where"])
+            reweighed = ~np.isclose(worth, table.confidence, equal_nan=True)
+            for row in map(tuple, np.argwhere((change > UNCHANGED) | reweighed)):
+                numbers = shown(was[row]), shown(table.probabilities[row]), change[row] * (change[row] > UNCHANGED)
+                cases = f"{_cases(worth[row])} to {_cases(table.confidence[row])}" if reweighed[row] else ""
+                where = str(table.place_of(row) or "")
+                records.append((name, row_name(new.parent_states(name), row), *numbers, where, cases))
+    rows = pd.DataFrame(records, columns=["node", "row", "old", "new", "change", "where", "confidence"])
     rows = rows.sort_values("change", ascending=False, kind="stable", ignore_index=True)
     return Difference(remarks, rows, _moved(old, new, alike, scenarios, remarks))
+
+
+def _cases(confidence: float) -> str:
+    return "none" if np.isnan(confidence) else f"{confidence:.6g}"
 
 
 def _scores(network: Network, name: str) -> dict[str, float] | None:

@@ -134,7 +134,9 @@ def _brought_up_to(old: Table, new: Table) -> Written | None:
         "cell_confidence": confidence,
         "form_confidence": written.confidence[: written.form.count],
     }
-    return dataclasses.replace(written, rows=rows, overridden=cells, places=None, **changes)
+    places = np.fromiter([None] * written.form.count + [new.place_of(row) for row in new.rows()], object)
+    changes["places"] = places[np.r_[: written.form.count, written.form.count + cells]]
+    return dataclasses.replace(written, rows=rows, overridden=cells, **changes)
 
 
 def own_document(written: Written) -> LocatedDict:

@@ -120,7 +120,8 @@ def diff(
     for key, (heading, table) in tables.items():
         if for_people(format) and not table.empty:
             say("\n" * (key != "rows") + f"{heading}:", format)
-            show(table, format)
+            is_idle = key == "rows" and not table["confidence"].any()
+            show(table.drop(columns="confidence") if is_idle else table, format)
     if format == Format.csv:
         show(rows, format)
         if study is not None:

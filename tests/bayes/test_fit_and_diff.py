@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -143,3 +144,17 @@ def test_held_tables_stay_and_the_rest_find_the_mode_given_them():
     sign = 0.3 + 0.5 * (0.3 + 0.5 * share)
     merit = 60 * np.log(sign) + 40 * np.log(1 - sign) + 2 * np.log(share * (1 - share))
     assert fitted.tables["Cause"].probabilities[0] == pytest.approx(share[merit.argmax()], abs=2e-4)
+
+
+def test_diff_names_the_cells_of_a_workbook_in_which_a_ladder_was_changed(cli, tmp_path):
+    cli("convert", "vaccine", "back.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "back.xlsx")
+    sheet = book["Benefit"]
+    last, confidence = sheet.max_row, next(one.column for row in sheet for one in row if one.value == "Confidence")
+    was = sheet.cell(last, confidence).value
+    sheet.cell(last, confidence, 7)
+    book.save(tmp_path / "back.xlsx")
+    (row,) = json.loads(cli("diff", "vaccine", "back.xlsx", "--format", "json").stdout)["rows"]
+    assert (row["confidence"], row["change"], row["old"]) == (f"{was} to 7", 0, row["new"])
+    assert row["where"].endswith(f"back.xlsx[Benefit]:{last}")
+    assert f"{was} to 7" in cli("diff", "vaccine", "back.xlsx").stdout
