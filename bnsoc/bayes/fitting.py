@@ -92,6 +92,8 @@ def fit(
         raise BnsocError("there are no cases to learn from: the table needs rows, and columns named as nodes")
     with tracking(progress, "Fitting") as tell:
         fitted = fit_encoded(network, [tallied(columns, weights)], confidence, progress=tell)
+    if flattened := [node for node in network.nodes if _has_form(network, node) > _has_form(fitted.network, node)]:
+        notify("Each row of %s is fitted alone, so a table replaces the ladder or noisy-MAX.", listing(flattened))
     if fitted.rounds and (unraised := fitted.unraised()):
         more = f"; and {len(unraised) - MAX_REPORTED:,} more" * (len(unraised) > MAX_REPORTED)
         notify(
@@ -99,6 +101,11 @@ def fit(
             "; ".join(unraised[:MAX_REPORTED]) + more,
         )
     return fitted
+
+
+def _has_form(network: Network, node: str) -> bool:
+    written = network.tables[node].origin
+    return bool(written and written.form)
 
 
 def tallied(columns: Mapping[str, Ints], weights: Floats | None = None) -> Tally:

@@ -158,3 +158,11 @@ def test_diff_names_the_cells_of_a_workbook_in_which_a_ladder_was_changed(cli, t
     assert (row["confidence"], row["change"], row["old"]) == (f"{was} to 7", 0, row["new"])
     assert row["where"].endswith(f"back.xlsx[Benefit]:{last}")
     assert f"{was} to 7" in cli("diff", "vaccine", "back.xlsx").stdout
+
+
+def test_fit_names_the_ladders_that_become_tables(caplog):
+    network = bnsoc.load("vaccine")
+    bnsoc.fit(network, sample(network, 5, 0)[["Age"]], 5)
+    assert "ladder" not in caplog.text
+    bnsoc.fit(network, sample(network, 5, 0), 5)
+    assert any("Benefit" in line and "a table replaces the ladder" in line for line in caplog.messages)

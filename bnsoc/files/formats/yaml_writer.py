@@ -137,7 +137,9 @@ def _cpt(network: Network, name: str, cases: Mapping[str, Floats]) -> Iterator[s
     rows = [_numbers(row) for row in numbers.reshape(-1, len(states)).tolist()]
     if name in cases:
         counts = np.transpose(cases[name], axes).ravel()
-        rows = [f"{row}  # {count:.6g} cases" for row, count in zip(rows, counts, strict=True)]
+        rows = [
+            f"{row}  # {count:.6g} case{'' if count == 1 else 's'}" for row, count in zip(rows, counts, strict=True)
+        ]
     yield from _nested("table", parents, rows)
     worth = ["" if np.isnan(value) else f"{value:.15g}" for value in np.transpose(table.confidence, axes).ravel()]
     if any(worth):

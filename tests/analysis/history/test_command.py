@@ -45,7 +45,7 @@ def test_a_shared_name_means_the_study_for_a_history_and_the_network_for_cases(c
     pd.read_csv(KOREA / "women.csv").rename(columns={"adopted": "Adopted=yes"}).to_csv("wide.csv")
     assert "7,103 cases" in cli("fit", "family_planning", "wide.csv", "--out", "a").stdout
     cases = write("cases.csv", "Sons,Friends,Adopted\n1,0,yes\n")
-    assert "Fitted 1 cases" in cli("fit", "family_planning", cases, "--out", "b", "--confidence", 1).stderr
+    assert "Fitted 1 case " in cli("fit", "family_planning", cases, "--out", "b", "--confidence", 1).stderr
     assert "is a network" in cli("fit", "networks/family_planning", "wide.csv", *TIMES, "--out", "c", status=1).stderr
     assert "none under `tracked`" in cli("fit", "studies/gene_meme", "wide.csv", "--out", "c", status=1).stderr
     assert not Path("c").exists()
