@@ -24,8 +24,14 @@ app = typer.Typer(
 
 
 class _Notices(logging.Handler):
+    """Does not repeat itself, as where `diff` meets one thing in both versions."""
+
+    last = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        if (message := record.getMessage()) != self.last:
+            note(message)
+        self.last = message
 
 
 def _reporting(command: Callable[..., None]) -> Callable[..., None]:

@@ -37,12 +37,12 @@ def convert(
     from bnsoc.files.editing import converting
 
     mention_own_copy(reference)
-    written, unfilled, dropped = converting.convert(reference, out, force)
+    written, unfilled, remarks = converting.convert(reference, out, force)
     removed = [path for path in written if not path.exists()]
     for verb, paths in (("Wrote", [path for path in written if path not in removed]), ("Removed", removed)):
         if paths:
             note(f"{verb} {listing(map(label, paths), 8)}.")
-    for remark in dropped:
+    for remark in remarks:
         note(remark)
     if not written:
         note("The files already say all this.")

@@ -100,7 +100,7 @@ def _cells(worksheets: list[Any], archive: zipfile.ZipFile, place: Place) -> dic
 
 def _text(cell: Any) -> str:
     if cell.data_type == "f":
-        return "a formula with no saved value: open the workbook and save it"
+        return "<a formula with no saved value: open the workbook and save it>"
     value = cell.value
     if type(value) in (int, float) and "%" in (style := cell.number_format):
         # A per cent sign in quotes or after a backslash is only shown; any other also multiplies by 100.

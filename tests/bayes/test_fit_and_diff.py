@@ -166,3 +166,9 @@ def test_fit_names_the_ladders_that_become_tables(caplog):
     assert "ladder" not in caplog.text
     bnsoc.fit(network, sample(network, 5, 0), 5)
     assert any("Benefit" in line and "a table replaces the ladder" in line for line in caplog.messages)
+
+
+def test_diff_says_once_what_holds_for_both_versions(cli, write):
+    nodes = "nodes: {A: {states: [on, off], cpt: {table: [0, 1]}}, B: {states: [y, n], parents: [A], cpt: {table: %s}}}"
+    old, new = (write(f"{one}.yaml", nodes % f"{{on: {one}, off: n}}") for one in "yn")
+    assert cli("diff", old, new).stderr.count("probability 0") == 1

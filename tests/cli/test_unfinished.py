@@ -198,3 +198,10 @@ def test_a_form_that_both_versions_have_is_kept_with_its_changes(cli, cough, nod
     assert found.form and (found.names, found.monotone) == (expected.names, expected.monotone)
     np.testing.assert_allclose(found.rows, expected.rows)
     np.testing.assert_allclose(*(one.confidence[: one.first_plain] for one in (found, expected)))
+
+
+def test_writing_back_says_which_rows_were_rescaled(cli, cough):
+    cli("convert", "networks/cough.yaml", "cough.xlsx")
+    fill("cough.xlsx", "Lungs", ["yes", "good"], [0.357, 0.65])
+    (said,) = (line for line in cli("convert", "cough.xlsx", ".", "--force").stderr.splitlines() if "rescaled" in line)
+    assert "cough.xlsx[Lungs]:" in said and "1.007" in said

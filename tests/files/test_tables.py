@@ -163,7 +163,7 @@ def test_merged_cells_and_formulas_without_a_value_are_no_blanks():
     book.save("cases.xlsx")
     cases = bnsoc.read_table("cases.xlsx")
     assert cases["Ad"].tolist() == ["high", "high"]
-    assert "cases.xlsx[Sheet]:3: 'a formula with no saved value" in refusal(bnsoc.load("gene_meme").predict, cases)
+    assert "cases.xlsx[Sheet]:3: '<a formula with no saved value" in refusal(bnsoc.load("gene_meme").predict, cases)
 
 
 @pytest.mark.parametrize("blank", ["\u2028", "\u00a0\n"])

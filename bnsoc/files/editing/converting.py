@@ -56,7 +56,7 @@ def _is_shared(folder: Path, path: Path) -> bool:
 
 
 def convert(reference: str | Path, out: Path, force: bool) -> tuple[list[Path], list[str], tuple[str, ...]]:
-    """The files that were written or removed, what is unfilled in them, and what they said before and no longer do."""
+    """The files that were written or removed, what is unfilled in them, and what was rescaled or dropped on the way."""
     network, source = load_with_blanks(reference)
     unfilled = source.unfilled if source else []
     if path := _network_file(out, network.name):
@@ -68,7 +68,7 @@ def convert(reference: str | Path, out: Path, force: bool) -> tuple[list[Path], 
         saved = open_file(path, path.absolute().parent.parent, lambda _: None)
         if any(find(name, saved.checked.nodes) for name in network.nodes):
             updated = saved.updated_from(source)
-            return updated.save(), updated.unfilled, updated.remarks
+            return updated.save(), updated.unfilled, (*map(str, network.notes), *updated.remarks)
         if path != out:  # a file that is named outright is replaced, and leaves its folder as it is
             raise BnsocError(f"{label(path)} has none of these nodes, and would lose its CPTs: give a new name")
     if unfilled and out.suffix.lower() not in _WITH_BLANKS:
