@@ -137,9 +137,8 @@ def _fit_network(
     files = project_files(fitted.network, out, fitted.cases)
     write_files(files, force)
     method = f"{fitted.rounds:,} rounds of EM, since some values are missing" if fitted.rounds else "counting"
-    note(
-        f"Fitted {fitted.total:,.10g} case{'s' * (fitted.total != 1)} by {method}. Wrote {next(iter(files))} and its CPTs."
-    )
+    total = "1 case" if fitted.total == 1 else f"{fitted.total:,.10g} cases"
+    note(f"Fitted {total} by {method}. Wrote {next(iter(files))} and its CPTs.")
     show(fitted.rows(), format)
 
 

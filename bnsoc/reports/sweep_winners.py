@@ -39,6 +39,8 @@ def _winners(study: ResolvedStudy, winners: Sequence[Winners], measure: str, who
         if own
     }
     key = next((key for key in study.spec.sweep if _decides(study, key, winners)), None)
+    points = study.variants[:: len(study.policy_names)]
+    examples = {own: f"as when {point_words(study, points[winners.index(own)])}" for own in names}
     if len(names) == 1:
         ((own, name),) = names.items()
         if all(winners):
@@ -46,18 +48,14 @@ def _winners(study: ResolvedStudy, winners: Sequence[Winners], measure: str, who
         elif key:
             where = f"when {Key(key, study.variants[0]).noun} is {_values(study, key, winners, own)}"
         else:
-            where = f"at {winners.count(own):,} of {whole}"
+            where = f"at {winners.count(own):,} of {whole}, {examples[own]}"
         return f"{name} {'are' if len(own) > 1 else 'is'} best for {measure} {where}."
     if key:
         parts = [f"{name} when that is {_values(study, key, winners, own)}" for own, name in names.items()]
         how = f"with {Key(key, study.variants[0]).noun}"
     else:
-        points, how = study.variants[:: len(study.policy_names)], f"across {whole}"
-        parts = [
-            f"{name} at {counted(winners.count(own), 'point')}, "
-            f"as when {point_words(study, points[winners.index(own)])}"
-            for own, name in names.items()
-        ]
+        how = f"across {whole}"
+        parts = [f"{name} at {counted(winners.count(own), 'point')}, {examples[own]}" for own, name in names.items()]
     return f"the best policy for {measure} changes {how}: {'; '.join(parts)}."
 
 

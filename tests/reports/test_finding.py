@@ -271,3 +271,10 @@ def test_a_page_says_nothing_twice(worth):
     headings = list(last_step_table(result).columns)
     assert {"Jab", "Jab=yes"} <= set(result.table) and headings.count("Has had a jab (per 100)") == 1
     assert verdict(result).splitlines()[0] not in result.report()
+
+
+def test_a_sweep_with_one_winner_at_some_points_gives_an_example():
+    policies = {"as_is": {}, "mid": {"traits.Age": "middle"}}
+    row = "cpts.Ill.table.middle"
+    result = ill(policies=policies, sweep={"traits.Age": ["middle", "old"], f"{row}.yes": [0.14, 0.3]})
+    assert re.match(r"'mid' is best for 'Falls ill' at 1 of the sweep's 4 points, as when .* is old", said(result)[0])
