@@ -18,32 +18,54 @@ MAX_NUMBERS = 2**24
 """Draws x entries of the CPTs. Beyond these limits, the regression uses the first draws alone."""
 
 
-def information_values(merits: Floats, policies: Sequence[Variant]) -> dict[str, float]:
-    """For all that is drawn, then each source, from the most valuable. `merits` is (policies, draws, replicates)."""
+def information_values(merits: Floats, policies: Sequence[Variant]) -> dict[str, tuple[float, float]]:
+    """The value and its standard error: for all that is drawn, then each source, from the most valuable.
+
+    `merits` is (policies, draws, replicates).
+    """
     draws, uncertain = merits.shape[1], policies[0].uncertain
     assert uncertain
     probe = sources_of(policies, min(draws, MIN_DRAWS))
     if draws < MIN_DRAWS or np.isnan(merits).any():
-        return dict.fromkeys([ALL, *probe], np.nan)
+        return dict.fromkeys([ALL, *probe], (np.nan, np.nan))
     best = merits.mean(axis=(1, 2)).argmax()
     rounding = TIE * np.abs(merits).max()
-    rivals = [lead for own in merits if (lead := own - merits[best]).mean(axis=1).max() > rounding]
+    rivals = [number for number, own in enumerate(merits) if (own - merits[best]).mean(axis=1).max() > rounding]
     if not rivals:
-        return dict.fromkeys([ALL, *probe], 0.0)
+        return dict.fromkeys([ALL, *probe], (0.0, np.nan))
     columns = sum(one.shape[1] for one in probe.values())
     count = min(draws, MAX_DRAWS, max(MAX_NUMBERS // max(columns, 1), MIN_DRAWS))
     sources = sources_of(policies, count)
     gains = {name: np.zeros(count) for name in (ALL, *probe, *sources)}
-    for lead in rivals:
+    choices = {name: np.full(count, best) for name in gains}
+    for rival in rivals:
+        lead = merits[rival] - merits[best]
         by_source, whole = explain(lead[:count], sources)
         if uncertain.is_joint:  # then to know one source is to know something of the others
             alone = (explain(lead[:count], {name: own}).by_source for name, own in sources.items())
             by_source = {name: part for found in alone for name, part in found.items()}
         for name, departures in {ALL: whole, **by_source}.items():
+            choices[name][lead.mean() + departures > gains[name]] = rival
             gains[name] = np.maximum(gains[name], lead.mean() + departures)
-    values = {name: float(gain.mean()) for name, gain in gains.items()}
-    values[ALL] = max(values.values())  # to know more cannot be worth less
-    return dict(sorted(values.items(), key=lambda item: -item[1]))
+    values = {
+        name: (float(gain.mean()), _standard_error(merits[choices[name], np.arange(count)] - merits[best, :count]))
+        if gain.any()
+        else (0.0, np.nan)
+        for name, gain in gains.items()
+    }
+    values[ALL] = max(values.values(), key=lambda pair: pair[0])  # to know more cannot be worth less
+    return dict(sorted(values.items(), key=lambda item: -item[1][0]))
+
+
+def _standard_error(gained: Floats) -> float:
+    """Of the mean of what the informed choices gained, by (draws, replicates). The draws share their replicates."""
+    (draws, replicates), by_draw = gained.shape, gained.mean(axis=1)
+    variance = by_draw.var(ddof=1) / draws
+    if replicates > 1:
+        luck = gained - by_draw[:, None]
+        # What differs from draw to draw is in the first variance already.
+        variance += max(luck.mean(axis=0).var(ddof=1) - luck.var(axis=0, ddof=1).mean() / draws, 0) / replicates
+    return float(np.sqrt(variance))
 
 
 def sources_of(policies: Sequence[Variant], count: int) -> dict[str, Floats]:

@@ -95,7 +95,8 @@ class Results:
         """How much better the choice would be expected to do, were a `source` of uncertainty known before choosing.
 
         The sources are `all`, each uncertain CPT under its node's name, and each parameter under its dotted key. The
-        `value` is in net benefit where the outcome has a worth, and otherwise in the outcome's own units.
+        `value` is in net benefit where the outcome has a worth, and otherwise in the outcome's own units. Its
+        `standard_error` counts the luck of the draws and of the replicates.
         """
         return self._information.copy()
 
@@ -110,13 +111,13 @@ class Results:
             raise BnsocError("information is worth something only for a choice: give the study two or more `policies`")
         points = (merits for one in self.payoffs() for merits in one.merits)
         rows = [
-            (first, *row)
+            (first, source, *estimate)
             for first, merits in zip(range(0, len(variants), count), points, strict=True)
-            for row in information_values(merits, variants[first : first + count]).items()
+            for source, estimate in information_values(merits, variants[first : first + count]).items()
         ]
-        numbers, sources, values = map(list, zip(*rows, strict=True))
+        numbers, sources, values, errors = map(list, zip(*rows, strict=True))
         labels = self.reader.labels.drop(columns="policy").iloc[numbers].reset_index(drop=True)
-        return labels.assign(source=sources, value=values)
+        return labels.assign(source=sources, value=values, standard_error=errors)
 
     def spread(self) -> pd.DataFrame:
         """How much of the spread comes from what is drawn, and how much from chance in one run.

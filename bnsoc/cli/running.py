@@ -118,4 +118,5 @@ def _whole_if_large(table: pd.DataFrame) -> pd.DataFrame:
     """Sums of money need no four decimals."""
     sums = table.select_dtypes(float).drop(columns="p_best", errors="ignore")
     whole = [name for name, column in sums.items() if MIN_WHOLE <= column.abs().max() < 1e15]
+    whole += ["standard_error"] * ("value" in whole)
     return table.round(dict.fromkeys(whole, 0)).astype(dict.fromkeys(whole, "Int64"))

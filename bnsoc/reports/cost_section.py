@@ -26,6 +26,8 @@ from bnsoc.studies.resolution import ResolvedStudy
 
 WORTHS = 101
 MAX_SOURCES = 8
+ROUGH = 0.2
+"""The standard error, as a share of a value of information, above which it is no bound on research."""
 MAX_REACH = 10
 """Times the stated worth. A policy that pays only beyond that would squeeze the rest of the figure."""
 
@@ -114,9 +116,13 @@ def information_section(result: Results) -> Section:
     def amount(value: float) -> str:
         return money(value) if priced else words.amount(value)
 
+    error = table["standard_error"].iloc[0]
+    if error > ROUGH * whole:
+        bound = f"That is rough, with a standard error of {amount(error)}: more draws and replicates would firm it up. "
+    else:
+        bound = "No research on these numbers can be worth more than about that. " * priced
     section.say(
-        f"Knowing all that is uncertain before choosing would improve {what} by {amount(whole)}, on average. "
-        + "No research on these numbers can be worth more than that. " * priced
+        f"Knowing all that is uncertain before choosing would improve {what} by {amount(whole)}, on average. {bound}"
         + (f"Most is gained by knowing {_source_words(study, parts.index[0])}." if parts.any() else "")
     )
     shown = {ALL: whole, **parts[parts > 0].head(MAX_SOURCES)}

@@ -96,9 +96,10 @@ def test_an_idle_cpt_is_worth_about_nothing_at_200_draws_too():
     assert np.mean(shares) < 0.01
 
 
-def gamble(draws, replicates, noise, **bounds):
+def gamble(draws, replicates, noise, seed=0, **bounds):
     priors = {f"rule.{name}": {"between": ends} for name, ends in bounds.items()}
     keys = {"policies": {"stay": {}, "go": {"rule.go": True}}, "outcome": {"measure": "gain"}, "replicates": replicates}
+    keys["seed"] = seed
     study = bnsoc.Study(
         agents=1, rule=Gamble(noise=noise), steps=0, uncertainty={"draws": draws, "parameters": priors}, **keys
     )
@@ -187,7 +188,7 @@ def test_a_sweep_has_a_value_at_each_point_and_a_settled_choice_has_none():
     policies = {"none": {}, "all": {"rule.messages.Offer.seeds": 100, "rule.messages.Offer.rate": 0}}
     keys = {"outcome.worth": 1, "uncertainty": {"draws": 100}, "policies": policies | {"none": {"cost": 0}}}
     table = campaign(keys | {"sweep": {"cost": [0, 50]}}).run().value_of_information()
-    assert list(table.columns) == ["cost", "source", "value"]
+    assert list(table.columns) == ["cost", "source", "value", "standard_error"]
     assert (table["value"] > 0).tolist() == [False, False, True, True]
 
 
@@ -195,3 +196,26 @@ def test_it_needs_uncertainty_and_a_choice():
     assert "no `uncertainty`" in refusal(campaign().run().value_of_information)
     assert "`policies`" in refusal(campaign({"uncertainty": {}, "policies": None}).run().value_of_information)
     assert values(campaign({"uncertainty.draws": 3}).run()).isna().all()
+
+
+def across_seeds(run, source, seeds):
+    rows = [run(seed).value_of_information().set_index("source").loc[source] for seed in range(seeds)]
+    return np.array(rows).T
+
+
+def test_the_standard_error_is_the_spread_across_seeds():
+    found, errors = across_seeds(lambda seed: gamble(100, 4, 0.1, seed, a=[-1.4, 0.6]), "all", 100)
+    assert np.sqrt(np.square(errors).mean()) == pytest.approx(found.std(), rel=0.2)
+    assert np.mean(np.abs(found - 0.6**2 / 4) < 2 * errors) >= 0.88
+
+
+def test_the_standard_error_covers_the_luck_of_shared_replicates():
+    found, errors = across_seeds(lambda seed: offer(1000, 5, seed), "rule.messages.Offer.rate", 40)
+    exact = gain_from_knowing(stats.uniform(2.5 * 20.8, 2.5 * 59.4), -125)
+    assert np.mean(np.abs(found - exact) < 2 * errors) >= 0.85
+
+
+@pytest.mark.parametrize(("draws", "is_rough"), [(30, True), (2000, False)])
+def test_a_report_gives_a_rough_value_as_rough(draws, is_rough):
+    result = gamble(draws, 4, 0.1, a=[-1.4, 0.6])
+    assert ("That is rough, with a standard error" in result.report()) == is_rough
