@@ -55,7 +55,7 @@ def calibration_remarks(findings: Findings) -> list[str]:
     if len(entries := findings.learning["note"][len(priors) :]):
         moved = (entries != NOT_LEARNED).sum()
         said.append(
-            f"Of the {len(entries):,} CPT entries that have a confidence, the data moved {moved or 'none'} taken alone. "
-            "They may tell more of the entries together."
+            f"Of the {len(entries):,} CPT entries that have a confidence, the data moved {moved or 'none'} taken "
+            "alone. They may tell more of the entries together."
         )
     return said

@@ -173,7 +173,7 @@ def test_the_command_prints_net_benefit_and_the_value_of_information(cli, write)
     shown = cli("run", "study.yaml", "--out", "out").stdout
     assert "The policy open has the highest net benefit" in shown
     exact = stats.beta(4, 4).expect(lambda share: 4000 - 10_000 * share, ub=0.4)
-    assert float(re.search(r"^Buys +([\d.]+)$", shown, re.MULTILINE)[1]) == pytest.approx(exact, rel=0.3)
+    assert float(re.search(r"^Buys +([\d.]+) +[\d.]+$", shown, re.MULTILINE)[1]) == pytest.approx(exact, rel=0.3)
     assert pd.read_csv("out/comparison.csv")["cost"].tolist() == [0, 4000]
 
 
