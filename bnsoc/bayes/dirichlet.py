@@ -20,8 +20,14 @@ _MAX_DEPTH = 60
 
 def independent_rows(rows: Floats, confidence: Floats, keys: Array, draws: Ints) -> Floats:
     """Each entry has a key, and is the quantile of its own gamma distribution."""
-    alpha, quantiles = rows * confidence[..., None], np.empty(rows.shape)
+    quantiles = np.empty(rows.shape)
     _fill_quantiles(keys, draws, quantiles)
+    return rows_at(quantiles, rows, confidence)
+
+
+def rows_at(quantiles: Floats, rows: Floats, confidence: Floats) -> Floats:
+    """The draws whose entries lie at these quantiles of their gamma distributions."""
+    alpha = rows * confidence[..., None]
     with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
         logs = np.log(special.gammaincinv(alpha, quantiles))
         # For a small alpha the quantile underflows. There the distribution function is x^alpha / Gamma(alpha + 1).

@@ -100,8 +100,8 @@ def _joint_doubt(rows: Sequence[_Row]) -> float:
 
 def _sampled(row: _Row) -> Floats:
     """The output's changes over draws of the row that are made as a study's are, from the same luck for every row."""
-    from scipy.special import gammaincinv
+    from bnsoc.bayes.dirichlet import rows_at
 
-    possible, luck = row.chances > 0, np.random.default_rng(0).random((SAMPLES, len(row.chances)))
-    gammas = np.maximum(gammaincinv(row.confidence * row.chances[possible], luck[:, possible]), 1e-300)
-    return (gammas / gammas.sum(axis=1, keepdims=True) - row.chances[possible]) @ row.gains[possible]
+    luck = np.random.default_rng(0).random((SAMPLES, len(row.chances)))
+    drawn = rows_at(luck, np.broadcast_to(row.chances, luck.shape), np.array(row.confidence))
+    return (drawn - row.chances) @ row.gains
