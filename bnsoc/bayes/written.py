@@ -128,15 +128,15 @@ def _brought_up_to(old: Table, new: Table) -> Written | None:
     if not written.form or written.wiring or moved.all():
         return None
     cells = np.union1d(written.overridden, np.flatnonzero(moved))
-    rows = np.concatenate([written.rows[: written.form.count], new.probabilities.reshape(len(moved), -1)[cells]])
-    confidence = np.where(moved, new.confidence.ravel(), written.cell_confidence)
-    changes: dict[str, Any] = {
-        "cell_confidence": confidence,
-        "form_confidence": written.confidence[: written.form.count],
-    }
-    places = np.fromiter([None] * written.form.count + [new.place_of(row) for row in new.rows()], object)
-    changes["places"] = places[np.r_[: written.form.count, written.form.count + cells]]
-    return dataclasses.replace(written, rows=rows, overridden=cells, **changes)
+    count, at = written.form.count, list(new.rows())
+    return dataclasses.replace(
+        written,
+        rows=np.concatenate([written.rows[:count], new.probabilities.reshape(len(moved), -1)[cells]]),
+        places=np.fromiter([None] * count + [new.place_of(at[cell]) for cell in cells], object),
+        overridden=cells,
+        cell_confidence=np.where(moved, new.confidence.ravel(), written.cell_confidence),
+        form_confidence=written.confidence[:count],
+    )
 
 
 def own_document(written: Written) -> LocatedDict:

@@ -101,6 +101,8 @@ def diff(
 
     networks = load_versions(old, new)
     remarks, rows, scenarios = bnsoc.diff(*networks, top)
+    if for_people(format) and not rows["confidence"].any():
+        rows = rows.drop(columns="confidence")
     tables = {"rows": ("Changed rows", rows), "scenarios": ("The scenarios that moved most", scenarios)}
     if study is not None:
         from bnsoc.analysis.revision import compare_versions
@@ -120,8 +122,7 @@ def diff(
     for key, (heading, table) in tables.items():
         if for_people(format) and not table.empty:
             say("\n" * (key != "rows") + f"{heading}:", format)
-            is_idle = key == "rows" and not table["confidence"].any()
-            show(table.drop(columns="confidence") if is_idle else table, format)
+            show(table, format)
     if format == Format.csv:
         show(rows, format)
         if study is not None:
