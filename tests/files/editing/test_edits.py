@@ -184,8 +184,8 @@ def test_a_failed_save_loses_nothing(cough, monkeypatch, call, failing):
 
 
 def test_saving_keeps_a_link_and_permissions_and_leaves_a_read_only_file(cough):
-    LUNGS.rename("shared.yml").chmod(0o640)
-    LUNGS.symlink_to("../../shared.yml")
+    LUNGS.rename("linked.yml").chmod(0o640)
+    LUNGS.symlink_to("../../linked.yml")
     edit("networks/cough.yaml").set_source("Lungs", "mine").save()
     assert LUNGS.is_symlink() and LUNGS.stat().st_mode & 0o777 == 0o640 and "mine" in LUNGS.read_text()
     LUNGS.chmod(0o440)
